@@ -1,0 +1,120 @@
+"""One game as a Gymnasium env."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from solitaire_envs import engine
+from solitaire_envs.batch import Batch
+from solitaire_envs.chance import stream_of
+from solitaire_envs.compiling import Array, record_type, records
+from solitaire_envs.errors import one_of
+from solitaire_envs.game import Game
+from solitaire_envs.layout import Position
+from solitaire_envs.registry import find_game
+from solitaire_envs.render import RENDER_FPS, RENDER_MODES, Viewer
+
+
+class SolitaireEnv(gym.Env[Array, int]):
+    """Made by `gym.make("solitaire_envs:AcesUp-v0", ...)`. docs/envs.md describes the options."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, game: str | Game, render_mode: str | None = None, **options: Any) -> None:
+        self._batch = batch = Batch(find_game(game), 1, **options)
+        self._viewer = Viewer(batch.game, batch.options, render_mode)
+        self.render_mode = render_mode
+        self.observation_space = batch.encoding.space()
+        self.action_space = gym.spaces.Discrete(batch.game.n_actions)  # type: ignore[assignment]
+        self._n_actions = batch.game.n_actions
+        self._needs_care = batch.on_illegal == "raise" or batch.seen.size > 0
+        self._deal = np.int64(engine.GIVEN_POSITION)
+        self._last_action: int | None = None
+        self._seeded = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Start the next deal, or `options={"deal": 42}`, or `options={"position": ...}`."""
+        super().reset(seed=seed)
+        for name in options or ():
+            one_of("reset option", name, ("deal", "position"))
+        if seed is not None or not self._seeded:
+            self._batch.seed(stream_of(int(self.np_random.integers(2**63)) if seed is None else seed))
+            self._seeded = True
+        self._batch.start(**{name: [value] for name, value in (options or {}).items() if value is not None})
+        shown = self._batch.show()
+        info = {key: values[0] if key == "action_mask" else values.item() for key, values in shown.info().items()}
+        self._deal = info["deal"] = np.int64(info["deal"])
+        self._last_action = None
+        if self.render_mode == "human":
+            self.render()
+        return shown.observations[0], info
+
+    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        batch = self._batch
+        if not (isinstance(action, (int, np.integer)) and 0 <= action < self._n_actions and batch.started):
+            batch.require_start()
+            action = batch.game.check_action(action)
+        action = int(action)
+        if self._needs_care:
+            batch.make_room(batch.episodes["steps"].item())
+            if batch.on_illegal == "raise":
+                batch.refuse_illegal(np.array([action]))
+        observation = np.empty(batch.encoding.shape, batch.encoding.dtype)
+        mask = np.empty(self._n_actions, np.int8)
+        reward, terminated, won, illegal, cleared = batch.drivers.step_one(
+            batch.episodes, batch.setups, batch.seen, action, observation, mask
+        )
+        if illegal:
+            batch.warn_of_illegal()
+        else:
+            self._last_action = action
+        if self.render_mode == "human":
+            self.render()
+        info = {
+            "action_mask": mask,
+            "deal": self._deal,
+            "is_success": won,
+            "illegal_action": illegal,
+            "cards_cleared": cleared,
+        }
+        return observation, reward, terminated, False, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal: bool, shape (n_actions,)."""
+        return self._batch.show().masks[0].view(np.bool_)
+
+    def position(self) -> Position:
+        """The table as plain JSON data, hidden cards included."""
+        return self._batch.position(0)
+
+    def action_name(self, action: int) -> str:
+        """An action in the notation, such as "t0>x"."""
+        return self._batch.game.action_name(action)
+
+    def parse_action(self, name: str) -> int:
+        """The action that a name such as "deal" stands for."""
+        return self._batch.game.parse_action(name)
+
+    def resample_hidden(self, seed: int) -> None:
+        """Reorder the hidden cards, whatever their order was. Search calls this on a `deepcopy`."""
+        self._batch.require_start()
+        chances = records(1, record_type(stream=np.int64))
+        chances["stream"] = stream_of(seed, "hidden cards")
+        engine.resampler(self._batch.game.rules)(self._batch.episodes, chances)
+        self._deal = np.int64(engine.GIVEN_POSITION)
+
+    def render(self) -> Any:
+        self._batch.require_start()
+        return self._viewer.render(self._batch.episodes[0].state, self._last_action)
+
+    def close(self) -> None:
+        self._viewer.close()
+
+    def _repr_png_(self) -> bytes | None:
+        """Notebooks show the table."""
+        if not self._batch.started:
+            return None
+        return self._viewer.png(self._batch.episodes[0].state, self._last_action)

@@ -1,0 +1,41 @@
+"""The error for bad input, and the wording that its messages share."""
+
+import difflib
+import importlib
+from collections.abc import Collection
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The command line prints it without a traceback."""
+
+
+def unknown(what: str, given: object, choices: Collection[str]) -> InputError:
+    """The error for a name that is not among `choices`: it lists them and suggests the nearest."""
+    nearest = difflib.get_close_matches(str(given).lower(), list(choices), n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {what} {given!r}.{hint} Choose from: {', '.join(choices) or 'none'}.")
+
+
+def one_of(what: str, given: object, choices: Collection[str]) -> str:
+    """Return `given` if it is among `choices`."""
+    if not isinstance(given, str) or given not in choices:
+        raise unknown(what, given, choices)
+    return given
+
+
+def flag(what: str, given: object) -> bool:
+    """Return `given` as a bool. A string such as "false" is refused, because it would count as true."""
+    if given not in (True, False):
+        raise InputError(f"{what} must be True or False, not {given!r}.")
+    return bool(given)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs the package {module}. In your clone of solitaire-rl, run: pip install '.[{extra}]'"
+        ) from error

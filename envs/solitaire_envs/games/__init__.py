@@ -1,0 +1,1 @@
+"""One package for each family of games: its rules, its encodings, and its `Game` record."""

@@ -1,0 +1,76 @@
+"""Aces Up: its table, its notation and its `Game`."""
+
+from solitaire_envs.cards import ACE, DECK, card_name, rank_of
+from solitaire_envs.compiling import Record
+from solitaire_envs.errors import InputError
+from solitaire_envs.game import Game, Rules
+from solitaire_envs.games import stock
+from solitaire_envs.games.aces_up import encodings, rules
+from solitaire_envs.games.aces_up.rules import DEAL, DISCARD, PILES, TALLEST, TARGETS
+from solitaire_envs.layout import Table, Zone
+
+PLACES = tuple(f"t{pile}" for pile in range(PILES))
+
+
+def read(state: Record) -> Table:
+    piles = [state.tableau[pile, : state.height[pile]].tolist() for pile in range(PILES)]
+    return {"tableau": piles, "stock": stock.read(state.stock)}
+
+
+def write(state: Record, table: Table) -> None:
+    rounds, odd_cards = divmod(len(table["stock"][0]), PILES)
+    if odd_cards:
+        raise InputError(f"The stock must hold a multiple of {PILES} cards, not {len(table['stock'][0])}.")
+    for pile, cards in enumerate(table["tableau"]):
+        if len(cards) + rounds > TALLEST:
+            raise InputError(f"With {rounds} deals to come, a pile holds at most {TALLEST - rounds} cards.")
+        for card in cards:
+            rules.push(state, pile, card)
+    stock.write(state.stock, table["stock"])
+
+
+def why_illegal(state: Record, action: int) -> str:
+    source, target = divmod(action, TARGETS)
+    if action != DEAL and state.height[source] == 0:
+        return f"Pile {source} is empty."
+    if action != DEAL and target == DISCARD:
+        if rank_of(state.top[source]) == ACE:
+            return "Aces are high, and are never discarded."
+        return f"No other pile shows a higher card of the suit of {card_name(state.top[source])}."
+    if state.forced_discards and any(rules.can_discard(state, pile) for pile in range(PILES)):
+        return "A discard is possible, and these rules force it."
+    if action == DEAL:
+        return "Fill the empty pile before you deal." if state.stock.left else "The stock is empty."
+    if state.height[target]:
+        return f"A card moves only to an empty pile, and pile {target} is not empty."
+    return "Under these rules a card that is alone in its pile stays there."
+
+
+GAME = Game(
+    name="aces_up",
+    env_id="AcesUp-v0",
+    rules=Rules(
+        state=rules.STATE,
+        actions=(*(f"{source}>{target}" for source in PLACES for target in (*PLACES, "x")), "deal"),
+        to_clear=DECK - PILES,
+        deal=rules.deal,
+        legal_moves=rules.legal_moves,
+        play=rules.play,
+        cleared=rules.cleared,
+        is_won=rules.is_won,
+        key=rules.key,
+        restore=encodings.restore,
+        shuffle_hidden=stock.shuffle_hidden,
+        one_way=frozenset([*range(DISCARD, DEAL, TARGETS), DEAL]),
+    ),
+    encodings=encodings.ENCODINGS,
+    zones=(
+        Zone("tableau", "piles", PLACES, at=(1.5, 0), most_cards=TALLEST),
+        Zone("stock", "stock", ("stock",), at=(0, 0), most_cards=encodings.STOCK_SIZE),
+    ),
+    read=read,
+    write=write,
+    options={"fill_gaps": False, "forced_discards": False, "lone_moves": True, "open_stock": False},
+    why_illegal=why_illegal,
+    default_deals="test:100000",
+)

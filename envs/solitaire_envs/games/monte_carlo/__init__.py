@@ -1,0 +1,60 @@
+"""Monte Carlo: its table, its notation and its `Game`."""
+
+from solitaire_envs.cards import DECK, NO_CARD, card_name
+from solitaire_envs.compiling import Record
+from solitaire_envs.game import Game, Rules
+from solitaire_envs.games import stock
+from solitaire_envs.games.monte_carlo import encodings, rules
+from solitaire_envs.games.monte_carlo.rules import CELLS, DEAL, PAIRS, SIDE, STOCK_SIZE
+from solitaire_envs.layout import Table, Zone
+
+PLACES = tuple(f"c{cell}" for cell in range(CELLS))
+
+
+def read(state: Record) -> Table:
+    cells = [[] if card == NO_CARD else [card] for card in state.grid.tolist()]
+    return {"grid": cells, "stock": stock.read(state.stock)}
+
+
+def write(state: Record, table: Table) -> None:
+    state.grid[:] = [cell[0] if cell else NO_CARD for cell in table["grid"]]
+    state.on_grid = sum(map(len, table["grid"]))
+    stock.write(state.stock, table["stock"])
+
+
+def why_illegal(state: Record, action: int) -> str:
+    if action == DEAL:
+        return "Dealing would change nothing: remove a pair first."
+    first, second = state.grid[PAIRS[action]]
+    if NO_CARD in (first, second):
+        return "One of those cells is empty."
+    return f"{card_name(first)} and {card_name(second)} are not of one rank."
+
+
+GAME = Game(
+    name="monte_carlo",
+    env_id="MonteCarlo-v0",
+    rules=Rules(
+        state=rules.STATE,
+        actions=(*(f"{PLACES[first]}+{PLACES[second]}" for first, second in PAIRS), "deal"),
+        to_clear=DECK,
+        deal=rules.deal,
+        legal_moves=rules.legal_moves,
+        play=rules.play,
+        cleared=rules.cleared,
+        is_won=rules.is_won,
+        key=rules.key,
+        restore=encodings.restore,
+        shuffle_hidden=stock.shuffle_hidden,
+        one_way=frozenset(range(DEAL + 1)),
+    ),
+    encodings=encodings.ENCODINGS,
+    zones=(
+        Zone("grid", "cells", PLACES, at=(1.5, 0), per_row=SIDE),
+        Zone("stock", "stock", ("stock",), at=(0, 0), most_cards=STOCK_SIZE),
+    ),
+    read=read,
+    write=write,
+    options={"open_stock": False},
+    why_illegal=why_illegal,
+)

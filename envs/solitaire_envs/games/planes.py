@@ -1,0 +1,13 @@
+"""The `planes` encoding: each plane is a grid of suit by rank that marks the cards with one property."""
+
+from solitaire_envs.cards import RANKS, SUITS, rank_of, suit_of
+from solitaire_envs.compiling import Array, jitable
+
+
+def planes_shape(count: int) -> tuple[int, int, int]:
+    return count, SUITS, RANKS
+
+
+@jitable
+def mark(planes: Array, plane: int, card: int) -> None:
+    planes[plane, suit_of(card), rank_of(card) - 1] = 1

@@ -1,0 +1,114 @@
+"""The thirteen-pile games: their table, their notation and their `Game` records."""
+
+from dataclasses import replace
+
+from solitaire_envs.cards import (
+    ACE,
+    CARD_LIMIT,
+    DECK,
+    FIRST_CARD,
+    KING,
+    NO_CARD,
+    SUIT_NAMES,
+    SUITS,
+    card_name,
+    make_card,
+)
+from solitaire_envs.compiling import Record
+from solitaire_envs.errors import InputError
+from solitaire_envs.game import Game, Rules
+from solitaire_envs.games.thirteen import encodings, rules
+from solitaire_envs.games.thirteen.rules import FOUNDATION, PILES, TAKE_BACK, TARGETS
+from solitaire_envs.layout import Table, Zone, cards_on
+
+PLACES = tuple(f"t{pile}" for pile in range(PILES))
+FOUNDATIONS = tuple(f"f{suit}" for suit in SUIT_NAMES)
+NO_RANK = KING + 1
+
+
+def read(state: Record) -> Table:
+    piles: list[list[int]] = [[] for _ in PLACES]
+    for pile, card in zip(piles, state.top, strict=True):
+        while card != NO_CARD:
+            pile.insert(0, int(card))
+            card = state.beneath[card]
+    built = [[make_card(rank + 1, suit) for rank in range(state.foundation[suit])] for suit in range(SUITS)]
+    return {"tableau": piles, "foundations": built}
+
+
+def write(state: Record, table: Table) -> None:
+    if missing := sorted(set(range(FIRST_CARD, CARD_LIMIT)) - set(cards_on(table))):
+        raise InputError(f"The position is missing {' '.join(map(card_name, missing))}.")
+    rules.clear_table(state)
+    for pile, cards in enumerate(table["tableau"]):
+        for card in cards:
+            rules.push(state, pile, card)
+    for cards in table["foundations"]:
+        for card in cards:
+            rules.send_up(state, card)
+
+
+def why_illegal(state: Record, action: int) -> str:
+    if action >= TAKE_BACK:
+        if not state.take_back:
+            return "Under these rules cards stay on the foundations."
+        suit, target = divmod(action - TAKE_BACK, PILES)
+        card = rules.foundation_top(state, suit)
+    else:
+        source, target = divmod(action, TARGETS)
+        card = state.top[source]
+    if card == NO_CARD:
+        return "There is no card to move."
+    if target == FOUNDATION:
+        return f"{card_name(card)} is not the card that its foundation needs next."
+    if state.top[target] == NO_CARD:
+        return "Only a King may move to an empty pile." if state.gap_takes_from == KING else "Empty piles stay empty."
+    rank = "one rank higher or lower" if state.builds_up else "one rank higher"
+    suits = ", of its own suit" if state.same_suit else ", of the other colour" if state.alternate_colours else ""
+    return f"{card_name(card)} cannot go on {card_name(state.top[target])}: it needs a card {rank}{suits}."
+
+
+LUCKY_PILES = Game(
+    name="lucky_piles",
+    env_id="LuckyPiles-v0",
+    rules=Rules(
+        state=rules.STATE,
+        actions=(
+            *(f"{source}>{target}" for source in PLACES for target in (*PLACES, "f")),
+            *(f"{source}>{target}" for source in FOUNDATIONS for target in PLACES),
+        ),
+        to_clear=DECK,
+        deal=rules.deal,
+        legal_moves=rules.legal_moves,
+        play=rules.play,
+        cleared=rules.cleared,
+        is_won=rules.is_won,
+        key=rules.key,
+        restore=encodings.restore,
+    ),
+    encodings=encodings.ENCODINGS,
+    zones=(
+        Zone("tableau", "piles", PLACES, at=(0, 1)),
+        Zone("foundations", "foundations", FOUNDATIONS, at=(4.5, 0)),
+    ),
+    read=read,
+    write=write,
+    options={"auto_play": True, "take_back": True, "same_suit": False},
+    fixed={"builds_up": True, "gap_takes_from": KING},
+    why_illegal=why_illegal,
+    max_steps=500,
+)
+LUCKY_THIRTEEN = replace(
+    LUCKY_PILES,
+    name="lucky_thirteen",
+    env_id="LuckyThirteen-v0",
+    options={"auto_play": True, "take_back": True},
+    fixed={"gap_takes_from": NO_RANK},
+)
+LUCKIER_THIRTEEN = replace(
+    LUCKY_THIRTEEN,
+    name="luckier_thirteen",
+    env_id="LuckierThirteen-v0",
+    fixed={"alternate_colours": True, "gap_takes_from": ACE},
+)
+GAMES = (LUCKY_PILES, LUCKY_THIRTEEN, LUCKIER_THIRTEEN)

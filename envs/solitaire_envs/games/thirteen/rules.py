@@ -1,0 +1,182 @@
+"""The rules of the thirteen-pile games: Lucky Piles, Lucky Thirteen and Luckier Thirteen."""
+
+import numpy as np
+
+from solitaire_envs.cards import (
+    CARD_LIMIT,
+    CLUBS,
+    DECK,
+    DIAMONDS,
+    HEARTS,
+    KING,
+    NO_CARD,
+    SPADES,
+    SUITS,
+    bit,
+    is_red,
+    make_card,
+    rank_of,
+    suit_of,
+)
+from solitaire_envs.chance import hash_bytes
+from solitaire_envs.compiling import Array, Record, jitable, record_type
+from solitaire_envs.machine import clear, lowest_bit
+from solitaire_envs.moves import allow_many
+
+PILES = 13
+ALL_PILES = (1 << PILES) - 1
+ON_FOUNDATION = 1  # in `beneath`; no card has this number
+
+# An action is `TARGETS * source + target`, where the last target is the foundation;
+# or `TAKE_BACK + PILES * suit + target`.
+FOUNDATION, TARGETS = PILES, PILES + 1
+TAKE_BACK = PILES * TARGETS
+
+STATE = record_type(
+    beneath=(np.int8, CARD_LIMIT),  # what each card lies on: a card, NO_CARD or ON_FOUNDATION
+    top=(np.int8, PILES),
+    foundation=(np.int8, SUITS),  # the rank reached
+    # Sets of piles, which follow from `top`. They let one lookup find every target of a card.
+    showing_rank=(np.int16, KING + 2),  # rank 0 holds the empty piles
+    showing_suit=(np.int16, SUITS),
+    auto_play=np.bool_,
+    take_back=np.bool_,
+    same_suit=np.bool_,
+    alternate_colours=np.bool_,
+    builds_up=np.bool_,
+    gap_takes_from=np.int8,  # the lowest rank that may move to an empty pile
+)
+
+
+@jitable
+def suitable_piles(state: Record, card: int) -> int:
+    """The piles whose top card's suit allows building with `card`."""
+    if state.same_suit:
+        return state.showing_suit[suit_of(card)]
+    if state.alternate_colours:
+        if is_red(card):
+            return state.showing_suit[CLUBS] | state.showing_suit[SPADES]
+        return state.showing_suit[DIAMONDS] | state.showing_suit[HEARTS]
+    return ALL_PILES
+
+
+@jitable
+def targets(state: Record, card: int) -> int:
+    """The set of piles that accept `card`."""
+    rank, gaps = rank_of(card), state.showing_rank[0]
+    higher = state.showing_rank[rank + 1]
+    lower = state.showing_rank[max(rank - 1, 0)] * state.builds_up
+    builds = (higher | lower) & ~gaps & suitable_piles(state, card)
+    return (builds | gaps * (rank >= state.gap_takes_from)) * (card != NO_CARD)
+
+
+@jitable
+def fits_foundation(state: Record, card: int) -> bool:
+    return rank_of(card) == state.foundation[suit_of(card)] + 1
+
+
+@jitable
+def foundation_top(state: Record, suit: int) -> int:
+    return make_card(state.foundation[suit], suit) * (state.foundation[suit] > 0)
+
+
+@jitable
+def legal_moves(state: Record, moves: Array) -> None:
+    for pile in range(PILES):
+        card = state.top[pile]
+        allow_many(moves, TARGETS * pile, targets(state, card) | int(fits_foundation(state, card)) << FOUNDATION)
+    if state.take_back:
+        for suit in range(SUITS):
+            allow_many(moves, TAKE_BACK + PILES * suit, targets(state, foundation_top(state, suit)))
+
+
+@jitable
+def set_top(state: Record, pile: int, card: int) -> None:
+    old, state.top[pile] = state.top[pile], card
+    state.showing_rank[rank_of(old)] ^= bit(pile)
+    state.showing_rank[rank_of(card)] ^= bit(pile)
+    state.showing_suit[suit_of(old)] ^= bit(pile)
+    state.showing_suit[suit_of(card)] ^= bit(pile)
+
+
+@jitable
+def push(state: Record, pile: int, card: int) -> None:
+    state.beneath[card] = state.top[pile]
+    set_top(state, pile, card)
+
+
+@jitable
+def pop(state: Record, pile: int) -> int:
+    card = state.top[pile]
+    set_top(state, pile, state.beneath[card])
+    return card
+
+
+@jitable
+def send_up(state: Record, card: int) -> None:
+    state.beneath[card] = ON_FOUNDATION
+    state.foundation[suit_of(card)] += 1
+
+
+@jitable
+def play_automatically(state: Record) -> None:
+    while state.auto_play:
+        ready = 0
+        for suit in range(SUITS):
+            ready |= state.showing_rank[state.foundation[suit] + 1] & state.showing_suit[suit]
+        if not ready:
+            return
+        send_up(state, pop(state, lowest_bit(ready)))
+
+
+@jitable
+def play(state: Record, action: int) -> None:
+    if action >= TAKE_BACK:
+        suit, target = (action - TAKE_BACK) // PILES, (action - TAKE_BACK) % PILES
+        push(state, target, foundation_top(state, suit))
+        state.foundation[suit] -= 1
+        return  # automatic play would undo it
+    card = pop(state, action // TARGETS)
+    if action % TARGETS == FOUNDATION:
+        send_up(state, card)
+    else:
+        push(state, action % TARGETS, card)
+    play_automatically(state)
+
+
+@jitable
+def clear_table(state: Record) -> None:
+    clear(state.top)
+    clear(state.foundation)
+    clear(state.showing_rank)
+    clear(state.showing_suit)
+    state.showing_rank[rank_of(NO_CARD)] = state.showing_suit[suit_of(NO_CARD)] = ALL_PILES
+
+
+@jitable
+def deal(state: Record, deck: Array) -> None:
+    clear_table(state)
+    for i in range(DECK):
+        state.beneath[deck[i]] = deck[i - PILES] if i >= PILES else NO_CARD
+    for pile in range(PILES):
+        set_top(state, pile, deck[DECK - PILES + pile])
+    play_automatically(state)
+
+
+@jitable
+def cleared(state: Record) -> int:
+    cards = 0
+    for suit in range(SUITS):
+        cards += int(state.foundation[suit])
+    return cards
+
+
+@jitable
+def is_won(state: Record) -> bool:
+    return cleared(state) == DECK
+
+
+@jitable
+def key(state: Record) -> int:
+    """What each card lies on, so the order of the piles does not count."""
+    return hash_bytes(state.beneath, 0)

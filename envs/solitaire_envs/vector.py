@@ -1,0 +1,130 @@
+"""Many games as one native Gymnasium vector env."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from solitaire_envs.batch import Batch, Step
+from solitaire_envs.chance import stream_of, substreams
+from solitaire_envs.compiling import Array
+from solitaire_envs.errors import InputError, one_of
+from solitaire_envs.game import Game
+from solitaire_envs.registry import find_game
+from solitaire_envs.render import RENDER_FPS, Viewer
+
+
+class SolitaireVectorEnv(gym.vector.VectorEnv):
+    """Made by `gym.make_vec("solitaire_envs:AcesUp-v0", num_envs, ...)`. See docs/envs.md."""
+
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str | Game,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(autoreset_mode, AutoresetMode):
+            modes = [mode.value for mode in AutoresetMode]
+            autoreset_mode = AutoresetMode(one_of("autoreset_mode", autoreset_mode, modes))
+        if render_mode is not None:
+            one_of("render_mode of a vector env", render_mode, self.metadata["render_modes"])
+        next_step = autoreset_mode is AutoresetMode.NEXT_STEP
+        self._batch = batch = Batch(find_game(game), num_envs, auto_reset=next_step, **options)
+        self._viewer = Viewer(batch.game, batch.options, render_mode)
+        self._same_step = autoreset_mode is AutoresetMode.SAME_STEP
+        self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.single_observation_space = batch.encoding.space()
+        self.single_action_space = gym.spaces.Discrete(batch.game.n_actions)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._observation_space: gym.Space[Any] | None = None
+        batch.seed(substreams(stream_of(secrets.randbits(64)), np.arange(num_envs)))
+
+    @property
+    def observation_space(self) -> gym.Space[Any]:
+        """Built on demand: its bounds take several times the memory of a batch of observations."""
+        if self._observation_space is None:
+            self._observation_space = batch_space(self.single_observation_space, self.num_envs)
+        return self._observation_space
+
+    @observation_space.setter
+    def observation_space(self, space: gym.Space[Any]) -> None:
+        self._observation_space = space
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options` takes `reset_mask`, and `deal` or `position`: one value, or one for each env."""
+        options = dict(options or {})
+        for name in options:
+            one_of("reset option", name, ("deal", "position", "reset_mask"))
+        chosen = self._chosen(options.pop("reset_mask", None))
+        rows = np.flatnonzero(chosen)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            self._batch.seed(substreams(stream_of(int(seed)), rows), rows)
+        elif seed is not None:
+            if len(seed) != self.num_envs:
+                raise InputError(f"Give one seed, or one for each of the {self.num_envs} envs.")
+            seeded = {row: stream_of(each) for row in rows if (each := seed[row]) is not None}
+            self._batch.seed(np.array(list(seeded.values()), np.int64), np.array(list(seeded), np.int64))
+        self._batch.start(rows, **options)
+        shown = self._batch.show()
+        return shown.observations, _with_presence(shown.info(), chosen)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        result = self._batch.step(actions)
+        info = _with_presence(result.info(), True)
+        if self._same_step:
+            info |= self._restart_finished(result)
+        return result.observations, result.rewards, result.terminated, result.truncated, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal: bool, shape (num_envs, n_actions)."""
+        return self._batch.show().masks.view(np.bool_)
+
+    def render(self) -> tuple[Any, ...] | None:
+        self._batch.require_start()
+        if self.render_mode is None:
+            return None
+        return tuple(self._viewer.render(episode.state, None) for episode in self._batch.episodes)
+
+    def _restart_finished(self, result: Step) -> dict[str, Any]:
+        """Show new games in place of finished ones, and return the info that keeps their ends."""
+        finished = result.terminated | result.truncated
+        rows = np.flatnonzero(finished)
+        if len(rows) == 0:
+            return {}
+        observations = np.full(self.num_envs, None, object)
+        observations[rows] = np.fromiter(result.observations[rows], object, len(rows))
+        info = {key: np.zeros_like(values) for key, values in result.info().items()}
+        for key, values in result.info().items():
+            info[key][rows] = values[rows]
+        self._batch.start(rows)
+        self._batch.show(rows, into=result)
+        return _with_presence({"final_obs": observations, "final_info": _with_presence(info, finished)}, finished)
+
+    def _chosen(self, reset_mask: Any) -> Array:
+        if reset_mask is None:
+            return np.ones(self.num_envs, np.bool_)
+        chosen = np.asarray(reset_mask)
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
+        if not chosen.all():
+            self._batch.require_start()
+        return chosen
+
+
+def _with_presence(info: dict[str, Any], present: Array | bool) -> dict[str, Any]:
+    """Add Gymnasium's `_key` arrays, which say which envs have each key."""
+    presence = np.empty((len(info), len(next(iter(info.values())))), np.bool_)
+    presence[:] = present
+    return info | {"_" + key: presence[i] for i, key in enumerate(info)}
