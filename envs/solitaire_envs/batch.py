@@ -17,7 +17,7 @@ from solitaire_envs.engine import CLEARED, DEAL, GIVEN_POSITION, ILLEGAL, NEXT_D
 from solitaire_envs.errors import InputError, flag, one_of
 from solitaire_envs.game import Game
 from solitaire_envs.layout import Position
-from solitaire_envs.seen import enlarged
+from solitaire_envs.seen import copy_histories, histories, room_in
 
 _KEYWORDS = (
     "encoding",
@@ -87,8 +87,9 @@ class Batch:
         self.deals = np.empty(0, np.int64) if deals is None else parse_deals(deals)
         self.episodes = records(_count("The number of envs", size), engine.episode_type(game.rules))
         self.episodes["state"] = game.blank(self.options)
-        self.seen = np.zeros((size, 64 if flag("mask_repeats", mask_repeats) else 0), np.int64)
-        self.setups = setups = records(_count("threads", threads), engine.setup_type(game.rules))
+        self.seen = histories(size, 30) if flag("mask_repeats", mask_repeats) else np.zeros((size, 0), np.int64)
+        self.threads = _count("threads", threads)
+        self.setups = setups = records(1, engine.SETUP)
         uncapped = max_episode_steps in (None, -1)
         setups["max_steps"] = _NO_CAP if uncapped else _count("max_episode_steps", max_episode_steps)
         setups["stride"] = size
@@ -165,7 +166,7 @@ class Batch:
         self.drivers.show(self.episodes, rows, into.observations, into.masks, into.flags, into.numbers)
         return into
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any, warn: bool = True) -> Step:
         """Take one action in every game."""
         self.require_start()
         actions = self._checked(actions)
@@ -174,19 +175,21 @@ class Batch:
         result = self._allocate()
         arguments = (self.episodes, self.setups, self.seen, self.deals, actions, *result)
         helpers = [
-            _pool(os.getpid(), len(self.setups) - 1).submit(self.drivers.step, *arguments, part)
-            for part in range(1, len(self.setups))
+            _pool(os.getpid(), self.threads - 1).submit(self.drivers.step, *arguments, part, self.threads)
+            for part in range(1, self.threads)
         ]
-        for illegal_actions, longest in [self.drivers.step(*arguments, 0), *[h.result() for h in helpers]]:
+        own_part = self.drivers.step(*arguments, 0, self.threads)
+        for illegal_actions, longest in [own_part, *[helper.result() for helper in helpers]]:
             self.make_room(longest)
-            if illegal_actions:
+            if illegal_actions and warn:
                 self.warn_of_illegal()
         return result
 
     def make_room(self, steps: int) -> None:
         """Keep the tables of seen positions sparse enough for an episode of this length."""
-        if 0 < self.seen.shape[1] < 2 * steps + 4:
-            self.seen = enlarged(self.seen)
+        if self.seen.size and steps > room_in(self.seen):
+            full, self.seen = self.seen, histories(len(self), steps)
+            copy_histories(self.seen, full)
 
     def position(self, row: int) -> Position:
         self.require_start()

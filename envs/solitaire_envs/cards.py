@@ -21,7 +21,7 @@ def make_card(rank: int, suit: int) -> int:
 
 @jitable
 def rank_of(card: int) -> int:
-    return int(card) >> 2
+    return int(card) >> 2 & 15  # the mask spares each lookup by rank a test for a negative index
 
 
 @jitable

@@ -1,6 +1,7 @@
 """Hashes and random streams that are the same on every machine and NumPy version (SplitMix64)."""
 
 import hashlib
+import math
 
 import numpy as np
 
@@ -47,6 +48,11 @@ def stream_of(seed: int, purpose: str = "deals") -> int:
     """The start of the stream that a seed of any size names. Each purpose gets an unrelated one."""
     digest = hashlib.blake2b(f"{purpose} {int(seed)}".encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
+
+
+def random_table(name: str, shape: tuple[int, ...]) -> Array:
+    """Fixed random int64 values, for hashes that are updated one card at a time."""
+    return np.frombuffer(hashlib.shake_128(name.encode()).digest(8 * math.prod(shape)), "<i8").reshape(shape)
 
 
 def substreams(stream: int, numbers: Array) -> Array:

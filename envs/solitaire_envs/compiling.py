@@ -32,12 +32,12 @@ def jitable(function: F) -> F:
     return register_jitable(forceinline=True, error_model="numpy")(function)
 
 
-def driver(function: F, *, fastmath: bool = False) -> F:
+def driver(function: F) -> F:
     """Compile `function` at its first call, or load it from the cache. It releases the GIL."""
     # Numba's cache notices edits to the driver's own file only. The name covers all that it calls.
     digest = hashlib.blake2b(b"".join(_ingredients(function, set())), digest_size=8).hexdigest()
     function.__qualname__ = f"{function.__name__}_{digest}"
-    options = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": fastmath}
+    options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable

@@ -11,17 +11,16 @@ from solitaire_envs.chance import random_below
 from solitaire_envs.compiling import Array, Record, driver, jitable, record_type
 from solitaire_envs.deals import DEAL_LIMIT, FIRST_TRAINING_DEAL, shuffle
 from solitaire_envs.game import Encoding, Rules
-from solitaire_envs.machine import clear, copy_record, lowest_bit
+from solitaire_envs.machine import clear, copy_of, lowest_bit, scratch
 from solitaire_envs.moves import (
     ACTIONS_IN_WORD,
     allow,
-    forbid,
     is_allowed,
     is_empty,
     move_set_type,
     write_mask,
 )
-from solitaire_envs.seen import remember, was_seen
+from solitaire_envs.seen import add_to_history, in_history
 
 NEXT_DEAL, GIVEN_POSITION = -2, -1  # what `start` takes instead of a deal number
 TERMINATED, TRUNCATED, WON, ILLEGAL = range(4)  # rows of `flags`
@@ -32,7 +31,7 @@ def episode_type(rules: Rules) -> np.dtype[Any]:
     """All that one env stores."""
     return record_type(
         state=rules.state,
-        moves=move_set_type(len(rules.actions)),
+        moves=move_set_type(len(rules.actions))["moves"],
         deal=np.int64,
         stream=np.int64,  # draws deals
         cursor=np.int64,  # the next index into a list of deals
@@ -45,20 +44,16 @@ def episode_type(rules: Rules) -> np.dtype[Any]:
     )
 
 
-def setup_type(rules: Rules) -> np.dtype[Any]:
-    """The settings of a batch, and room to work. Each thread has its own."""
-    return record_type(
-        trial=rules.state,
-        deck=(np.int8, DECK),
-        max_steps=np.int64,
-        stride=np.int64,  # how far a reset moves through a list of deals
-        progress_reward=np.float64,  # for each card cleared
-        mask_repeats=np.bool_,
-        shuffle_deals=np.bool_,
-        illegal_ends=np.bool_,
-        auto_reset=np.bool_,
-        padding=(np.int8, 128),  # keeps threads off each other's cache lines
-    )
+SETUP = record_type(
+    max_steps=np.int64,
+    stride=np.int64,  # how far a reset moves through a list of deals
+    progress_reward=np.float64,  # for each card cleared
+    mask_repeats=np.bool_,
+    shuffle_deals=np.bool_,
+    illegal_ends=np.bool_,
+    auto_reset=np.bool_,
+)
+_DECK = record_type(cards=(np.int8, DECK))
 
 
 class Drivers(NamedTuple):
@@ -80,24 +75,39 @@ def _next_deal(episode: Record, setup: Record, deals: Array) -> int:
 
 
 @cache
+def key_after_move(rules: Rules) -> Callable[[Record, int], int]:
+    """(state, action): the key that a legal move leads to. The game's own shortcut, or a trial move."""
+    play, key = rules.play, rules.key
+
+    @jitable
+    def key_after(state: Record, action: int) -> int:
+        trial = copy_of(state)
+        play(trial, action)
+        return key(trial)
+
+    return rules.key_after or key_after
+
+
+@cache
 def _episode_steps(rules: Rules) -> tuple[Callable[..., None], Callable[..., tuple[float, bool]]]:
     deal, legal_moves, play = rules.deal, rules.legal_moves, rules.play
     cleared, is_won, key = rules.cleared, rules.is_won, rules.key
-    may_repeat = np.zeros((), record_type(moves=move_set_type(len(rules.actions))))["moves"].copy()
+    key_after, move_set = key_after_move(rules), move_set_type(len(rules.actions))
+    may_repeat = scratch(move_set).moves
     for action in range(len(rules.actions)):
         allow(may_repeat, action, action not in rules.one_way)
+    any_may_repeat = bool(may_repeat.any())
 
     @jitable
-    def forbid_repeats(episode: Record, trial: Record, seen: Array) -> None:
-        remember(seen, key(episode.state))
-        for word in range(len(may_repeat)):
-            untried = episode.moves[word] & may_repeat[word]
+    def forbid_repeats(state: Record, moves: Array, seen: Array) -> None:
+        add_to_history(seen, key(state))
+        for word in range(len(moves)):
+            untried = moves[word] & may_repeat[word]
             while untried:
-                action = word * ACTIONS_IN_WORD + lowest_bit(untried)
+                offset = lowest_bit(untried)
                 untried &= untried - 1
-                copy_record(trial, episode.state)
-                play(trial, action)
-                forbid(episode.moves, action, was_seen(seen, key(trial)))
+                if in_history(seen, key_after(state, word * ACTIONS_IN_WORD + offset)):
+                    moves[word] ^= 1 << offset
 
     @jitable
     def finish(episode: Record) -> None:
@@ -109,11 +119,13 @@ def _episode_steps(rules: Rules) -> tuple[Callable[..., None], Callable[..., tup
     def assess(episode: Record, setup: Record, seen: Array) -> None:
         """Bring all that follows from the state up to date."""
         episode.cleared, episode.won = cleared(episode.state), is_won(episode.state)
-        clear(episode.moves)
-        legal_moves(episode.state, episode.moves)
-        if setup.mask_repeats:
-            forbid_repeats(episode, setup.trial, seen)
-        if episode.won or is_empty(episode.moves):
+        moves = scratch(move_set).moves  # on the stack, where the compiler knows that nothing else changes
+        legal_moves(episode.state, moves)
+        if any_may_repeat and setup.mask_repeats:
+            forbid_repeats(episode.state, moves, seen)
+        for word in range(len(moves)):
+            episode.moves[word] = moves[word]
+        if episode.won or is_empty(moves):
             finish(episode)
 
     @jitable
@@ -121,9 +133,11 @@ def _episode_steps(rules: Rules) -> tuple[Callable[..., None], Callable[..., tup
         episode.deal, episode.steps = number, 0
         episode.over = episode.terminated = episode.truncated = False
         if number != GIVEN_POSITION:
-            shuffle(number, setup.deck)
-            deal(episode.state, setup.deck)
-        clear(seen)
+            deck = scratch(_DECK).cards
+            shuffle(number, deck)
+            deal(episode.state, deck)
+        if any_may_repeat and setup.mask_repeats:
+            clear(seen)
         assess(episode, setup, seen)
 
     @jitable
@@ -176,10 +190,11 @@ def drivers(rules: Rules, encoding: Encoding) -> Drivers:
         flags: Array,
         numbers: Array,
         part: int,
+        parts: int,
     ) -> tuple[int, int]:
         """Step one thread's part of the batch. Returns its illegal actions and its longest episode."""
-        setup, illegal_actions, longest = setups[part], 0, 0
-        for i in range(part * len(episodes) // len(setups), (part + 1) * len(episodes) // len(setups)):
+        setup, illegal_actions, longest = setups[0], 0, 0
+        for i in range(part * len(episodes) // parts, (part + 1) * len(episodes) // parts):
             episode = episodes[i]
             if setup.auto_reset and (episode.terminated or episode.truncated):
                 begin(episode, setup, seen[i], _next_deal(episode, setup, deals))

@@ -43,6 +43,8 @@ class Rules:
     """(state, observation): rebuild a state from the `cards` encoding, hidden cards in a fixed order."""
     shuffle_hidden: Callable[[Record, Record], None] = _nothing_hidden
     """(state, chance): reorder the hidden cards, drawing with `random_below(chance, n)`."""
+    key_after: Callable[[Record, int], int] | None = None
+    """(state, action): the key that a legal move leads to, if that is quicker than making the move."""
     one_way: frozenset[int] = frozenset()
     """Actions that can never lead back to an earlier position. `mask_repeats` skips them."""
 

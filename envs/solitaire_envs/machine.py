@@ -16,6 +16,7 @@ from numba.extending import lower_builtin, type_callable
 
 from solitaire_envs.compiling import Array, Record
 
+LANES = 32
 _WORD = ir.IntType(64)
 
 
@@ -25,7 +26,7 @@ def _replaces(function: Any, result: Any, *arguments: Any) -> Callable[[Any], No
 
         def typer(*given: Any) -> Any:
             widened = [types.int64 if isinstance(kind, types.Integer) else kind for kind in given]
-            return result(*widened)
+            return (result if isinstance(result, types.Type) else result(*given))(*widened)
 
         typer.pysig = inspect.signature(function)  # type: ignore[attr-defined]
         type_callable(function)(lambda context: typer)
@@ -37,6 +38,12 @@ def _replaces(function: Any, result: Any, *arguments: Any) -> Callable[[Any], No
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return cgutils.pointer_add(builder, data, offset, _WORD.as_pointer())
+
+
+def _on_stack(context: Any, builder: Any, record_type: Any) -> Any:
+    with builder.goto_entry_block():
+        words = builder.alloca(ir.ArrayType(_WORD, -(-record_type.size // 8)))
+    return builder.bitcast(words, context.get_value_type(record_type))
 
 
 def lowest_bit(bits: int) -> int:
@@ -105,6 +112,30 @@ def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def scratch(dtype: np.dtype[Any]) -> Record:
+    """A zeroed record on the stack. It must not outlive the calling function, or its turn of a loop."""
+    return np.zeros(1, dtype)[0]
+
+
+@_replaces(scratch, lambda dtype: dtype.dtype, types.DType)
+def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    record = _on_stack(context, builder, call.return_type)
+    cgutils.memset(builder, record, _WORD(call.return_type.size), 0)
+    return record
+
+
+def copy_of(record: Record) -> Record:
+    """A copy on the stack, which lives as long as a `scratch` record."""
+    return np.array([record], record.dtype)[0]
+
+
+@_replaces(copy_of, lambda record: record, types.Record)
+def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    record = _on_stack(context, builder, call.return_type)
+    cgutils.raw_memcpy(builder, record, args[0], _WORD(call.return_type.size), 1)
+    return record
+
+
 def clear(array: Array) -> None:
     """Fill an array with zeros."""
     array[...] = 0
@@ -114,4 +145,24 @@ def clear(array: Array) -> None:
 def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
     array = context.make_array(call.args[0])(context, builder, args[0])
     cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
+    return context.get_dummy_value()
+
+
+def add_scaled(target: Array, source: Array, scale: float) -> None:
+    """`target += scale * source`, for float32 arrays of length LANES."""
+    target += np.float32(scale) * source
+
+
+@_replaces(add_scaled, types.none, types.Array, types.Array, types.Number)
+def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
+    vector = ir.VectorType(ir.FloatType(), LANES)
+    target, source = (
+        builder.bitcast(_address(context, builder, call.args[i], args[i], _WORD(0)), vector.as_pointer())
+        for i in range(2)
+    )
+    scale = context.cast(builder, args[2], call.args[2], types.float32)
+    first_lane = builder.insert_element(vector(None), scale, _WORD(0))
+    scales = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+    product = builder.fmul(builder.load(source, align=4), scales)
+    builder.store(builder.fadd(builder.load(target, align=4), product), target, align=4)
     return context.get_dummy_value()

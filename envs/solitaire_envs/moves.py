@@ -1,8 +1,10 @@
 """Sets of actions, held as bits in a short int64 array."""
 
+from typing import Any
+
 import numpy as np
 
-from solitaire_envs.compiling import Array, jitable
+from solitaire_envs.compiling import Array, jitable, record_type
 from solitaire_envs.machine import lowest_bit, store_word
 
 NO_MOVE = -1
@@ -11,9 +13,9 @@ _FULL = (1 << ACTIONS_IN_WORD) - 1
 _BYTE_AS_FLAGS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
 
 
-def move_set_type(n_actions: int) -> tuple[type, int]:
-    """The record field that holds a set of actions."""
-    return np.int64, -(-n_actions // ACTIONS_IN_WORD)
+def move_set_type(n_actions: int) -> np.dtype[Any]:
+    """A record whose field `moves` holds a set of actions."""
+    return record_type(moves=(np.int64, (-(-n_actions // ACTIONS_IN_WORD),)))
 
 
 @jitable

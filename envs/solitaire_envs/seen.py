@@ -34,16 +34,36 @@ def table_size(keys: int) -> int:
     return 1 << (2 * keys - 1).bit_length()
 
 
-def enlarged(tables: Array) -> Array:
-    """A copy of a stack of tables, each twice as long."""
-    larger = np.zeros((len(tables), 2 * tables.shape[1]), np.int64)
-    _refill(tables, larger)
-    return larger
+# An episode's history is such a table behind one bit for each key. The bits stay in the processor's
+# cache where the tables of a batch cannot, and they answer most questions alone.
+_FILTER_WORDS = 64
+
+
+def histories(count: int, steps: int) -> Array:
+    """Empty histories, each with room for an episode of this length."""
+    return np.zeros((count, _FILTER_WORDS + table_size(steps + 2)), np.int64)
+
+
+def room_in(history: Array) -> int:
+    return (history.shape[-1] - _FILTER_WORDS) // 2 - 2
+
+
+@jitable
+def add_to_history(history: Array, key: int) -> None:
+    history[key >> 32 & (_FILTER_WORDS - 1)] |= np.int64(1) << (key >> 40 & 63)
+    remember(history[_FILTER_WORDS:], key)
+
+
+@jitable
+def in_history(history: Array, key: int) -> bool:
+    if history[key >> 32 & (_FILTER_WORDS - 1)] >> (key >> 40 & 63) & 1:
+        return was_seen(history[_FILTER_WORDS:], key)
+    return False
 
 
 @driver
-def _refill(tables: Array, larger: Array) -> None:
-    for row in range(len(tables)):
-        for slot in range(tables.shape[1]):
-            if tables[row, slot] != _FREE:
-                remember(larger[row], tables[row, slot])
+def copy_histories(target: Array, source: Array) -> None:
+    for row in range(len(source)):
+        for slot in range(_FILTER_WORDS, source.shape[1]):
+            if source[row, slot] != _FREE:
+                add_to_history(target[row], source[row, slot])

@@ -65,7 +65,7 @@ def show_planes(state: Record, planes: Array) -> None:
     stock.show_planes(state, planes, PILES + TALLEST)
 
 
-_LOWER = np.array([sum(bit(low) for low, above in enumerate(HIGHER) if above & bit(c)) for c in range(len(HIGHER))])
+LOWER = np.array([sum(bit(low) for low, above in enumerate(HIGHER) if above & bit(c)) for c in range(len(HIGHER))])
 _STRENGTHS = np.array([strength(card) / (KING + 1) for card in range(len(HIGHER))], np.float32)
 _TWELFTHS = np.arange(KING, dtype=np.float32) / 12
 
@@ -75,10 +75,10 @@ def _show_card(state: Record, out: Array, at: int, card: int, rivals: int, benea
     out[at + STRENGTH] = _STRENGTHS[card]
     out[at + IS_ACE] = rank_of(card) == ACE
     out[at + BEATEN] = HIGHER[card] & rivals != 0
-    out[at + BEATS] = _LOWER[card] & rivals != 0
+    out[at + BEATS] = LOWER[card] & rivals != 0
     out[at + HIGHER_IN_STOCK] = _TWELFTHS[count_bits(HIGHER[card] & state.stock.unseen)]
     out[at + BEATEN_BY_NEXT] = HIGHER[card] >> beneath & 1
-    out[at + BEATS_NEXT] = _LOWER[card] >> beneath & 1
+    out[at + BEATS_NEXT] = LOWER[card] >> beneath & 1
 
 
 @jitable

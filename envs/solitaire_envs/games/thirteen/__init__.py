@@ -84,6 +84,7 @@ LUCKY_PILES = Game(
         cleared=rules.cleared,
         is_won=rules.is_won,
         key=rules.key,
+        key_after=rules.key_after,
         restore=encodings.restore,
     ),
     encodings=encodings.ENCODINGS,

@@ -6,7 +6,7 @@ from solitaire_envs.cards import CARD_LIMIT, DECK, FIRST_CARD, KING, NO_CARD, SU
 from solitaire_envs.compiling import Array, Record, jitable
 from solitaire_envs.game import Encoding
 from solitaire_envs.games.planes import mark, planes_shape
-from solitaire_envs.games.thirteen.rules import PILES, clear_table, set_top, targets
+from solitaire_envs.games.thirteen.rules import PILES, clear_table, lay, set_top, targets
 from solitaire_envs.machine import clear, copy_bytes, count_bits
 
 DEPTH_PLANES = 16
@@ -41,7 +41,8 @@ def show_cards(state: Record, out: Array) -> None:
 @jitable
 def restore(state: Record, observation: Array) -> None:
     clear_table(state)
-    copy_bytes(state.beneath, FIRST_CARD, observation[:DECK])
+    for i in range(DECK):
+        lay(state, FIRST_CARD + i, observation[i])
     copy_bytes(state.foundation, 0, observation[DECK + PILES :])
     for pile in range(PILES):
         set_top(state, pile, observation[DECK + pile])
@@ -61,7 +62,7 @@ def show_planes(state: Record, planes: Array) -> None:
             mark(planes, PILES + DEPTH_PLANES, make_card(rank, suit))
 
 
-_LOWER_OF_SUIT = np.array(
+LOWER_OF_SUIT = np.array(
     [sum(bit(low) for low in range(FIRST_CARD + suit_of(card), card, SUITS)) for card in range(CARD_LIMIT)]
 )
 
@@ -97,7 +98,7 @@ def _show_pile(state: Record, out: Array, pile: int) -> None:
         depth += 1
         breaks += broken
         blocked += above >> card & 1
-        above |= _LOWER_OF_SUIT[card]
+        above |= LOWER_OF_SUIT[card]
         needed_depth += depth * ((turn == 1) & (needed == 0))
         needed += turn == 1
         soonest = min(soonest, turn)

@@ -18,9 +18,9 @@ from solitaire_envs.cards import (
     rank_of,
     suit_of,
 )
-from solitaire_envs.chance import hash_bytes
+from solitaire_envs.chance import random_table
 from solitaire_envs.compiling import Array, Record, jitable, record_type
-from solitaire_envs.machine import clear, lowest_bit
+from solitaire_envs.machine import clear, copy_of, lowest_bit
 from solitaire_envs.moves import allow_many
 
 PILES = 13
@@ -33,6 +33,7 @@ FOUNDATION, TARGETS = PILES, PILES + 1
 TAKE_BACK = PILES * TARGETS
 
 STATE = record_type(
+    key=np.int64,  # a hash of `beneath`, so the order of the piles does not count
     beneath=(np.int8, CARD_LIMIT),  # what each card lies on: a card, NO_CARD or ON_FOUNDATION
     top=(np.int8, PILES),
     foundation=(np.int8, SUITS),  # the rank reached
@@ -46,6 +47,7 @@ STATE = record_type(
     builds_up=np.bool_,
     gap_takes_from=np.int8,  # the lowest rank that may move to an empty pile
 )
+_LIES_ON = random_table("lies on", (CARD_LIMIT, CARD_LIMIT))
 
 
 @jitable
@@ -100,8 +102,18 @@ def set_top(state: Record, pile: int, card: int) -> None:
 
 
 @jitable
+def key_with(state: Record, card: int, onto: int) -> int:
+    return state.key ^ _LIES_ON[card, state.beneath[card]] ^ _LIES_ON[card, onto]
+
+
+@jitable
+def lay(state: Record, card: int, onto: int) -> None:
+    state.key, state.beneath[card] = key_with(state, card, onto), onto
+
+
+@jitable
 def push(state: Record, pile: int, card: int) -> None:
-    state.beneath[card] = state.top[pile]
+    lay(state, card, state.top[pile])
     set_top(state, pile, card)
 
 
@@ -114,19 +126,23 @@ def pop(state: Record, pile: int) -> int:
 
 @jitable
 def send_up(state: Record, card: int) -> None:
-    state.beneath[card] = ON_FOUNDATION
+    lay(state, card, ON_FOUNDATION)
     state.foundation[suit_of(card)] += 1
 
 
 @jitable
+def ready_piles(state: Record) -> int:
+    """The set of piles whose top card fits its foundation."""
+    ready = 0
+    for suit in range(SUITS):
+        ready |= state.showing_rank[state.foundation[suit] + 1] & state.showing_suit[suit]
+    return ready
+
+
+@jitable
 def play_automatically(state: Record) -> None:
-    while state.auto_play:
-        ready = 0
-        for suit in range(SUITS):
-            ready |= state.showing_rank[state.foundation[suit] + 1] & state.showing_suit[suit]
-        if not ready:
-            return
-        send_up(state, pop(state, lowest_bit(ready)))
+    while state.auto_play and ready_piles(state):
+        send_up(state, pop(state, lowest_bit(ready_piles(state))))
 
 
 @jitable
@@ -146,6 +162,8 @@ def play(state: Record, action: int) -> None:
 
 @jitable
 def clear_table(state: Record) -> None:
+    state.key = 0
+    clear(state.beneath)
     clear(state.top)
     clear(state.foundation)
     clear(state.showing_rank)
@@ -157,7 +175,7 @@ def clear_table(state: Record) -> None:
 def deal(state: Record, deck: Array) -> None:
     clear_table(state)
     for i in range(DECK):
-        state.beneath[deck[i]] = deck[i - PILES] if i >= PILES else NO_CARD
+        lay(state, deck[i], deck[i - PILES] if i >= PILES else NO_CARD)
     for pile in range(PILES):
         set_top(state, pile, deck[DECK - PILES + pile])
     play_automatically(state)
@@ -178,5 +196,18 @@ def is_won(state: Record) -> bool:
 
 @jitable
 def key(state: Record) -> int:
-    """What each card lies on, so the order of the piles does not count."""
-    return hash_bytes(state.beneath, 0)
+    return state.key
+
+
+@jitable
+def key_after(state: Record, action: int) -> int:
+    """Most moves only lay one card on another, and need not be made to find their key."""
+    if action >= TAKE_BACK:
+        suit, target = (action - TAKE_BACK) // PILES, (action - TAKE_BACK) % PILES
+        return key_with(state, foundation_top(state, suit), state.top[target])
+    card, target = state.top[action // TARGETS], action % TARGETS
+    if target == FOUNDATION or ready_piles(state) or fits_foundation(state, state.beneath[card]):
+        trial = copy_of(state)
+        play(trial, action)
+        return trial.key
+    return key_with(state, card, state.top[target])

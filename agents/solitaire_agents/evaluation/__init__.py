@@ -1,0 +1,1 @@
+"""Evaluation: play policies on the same deals, compare them, and report."""

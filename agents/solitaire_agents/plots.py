@@ -1,0 +1,54 @@
+"""The plots of run folders and reports."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+
+def _new_plot(height: float) -> tuple[Figure, Axes]:
+    figure = Figure((7.5, height), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return figure, axes
+
+
+def _plain(name: str) -> str:
+    """A user's text as a short label that Matplotlib will neither read as mathematics nor hide."""
+    return " " + (name if len(name) <= 40 else "…" + name[-39:]).replace("$", r"\$")
+
+
+def learning_curves(
+    curves: Mapping[str, Sequence[tuple[float, float]]], heuristic: float | None, deals: str = "validation deals"
+) -> Figure:
+    figure, axes = _new_plot(4)
+    for name, points in curves.items():
+        axes.plot(*zip(*points, strict=True), marker=".", label=_plain(name))
+    if heuristic is not None:
+        axes.axhline(heuristic, color="grey", linestyle="--", label=" heuristic")
+    axes.set(xlabel="training steps", ylabel=f"win rate on{_plain(deals)}", xlim=0)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right", frameon=False)
+    return figure
+
+
+def win_rate_intervals(rates: Sequence[tuple[str, float, tuple[float, float]]]) -> Figure:
+    """A dot and a bar for each (name, win rate, interval)."""
+    figure, axes = _new_plot(0.8 + 0.4 * len(rates))
+    for row, (_, rate, interval) in enumerate(rates):
+        axes.plot(interval, [row, row], color="C0", linewidth=2, marker="|", markersize=10)
+        axes.plot(rate, row, "o", color="C0", markersize=4)
+    axes.set_yticks(range(len(rates)), [_plain(name) for name, _, _ in rates])
+    axes.set(xlabel="win rate, with its 95% interval", ylim=(len(rates) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def to_png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=120)
+    return buffer.getvalue()

@@ -1,0 +1,99 @@
+"""`random` and `heuristic`, compiled over batches."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import numpy as np
+
+from solitaire_agents.policies.policy import Act, Policy, chances_of, checked_view
+from solitaire_agents.strategies import strategy_for
+from solitaire_agents.strategies.strategy import Strategy
+from solitaire_envs.chance import random_below
+from solitaire_envs.compiling import Array, driver, jitable
+from solitaire_envs.errors import InputError
+from solitaire_envs.game import Game, Rules
+from solitaire_envs.moves import NO_MOVE
+
+
+@jitable
+def count_legal(mask: Array) -> int:
+    count = 0
+    for action in range(len(mask)):
+        count += mask[action]
+    return count
+
+
+@jitable
+def nth_legal(mask: Array, n: int) -> int:
+    for action in range(len(mask)):
+        n -= mask[action]
+        if n < 0:
+            return action
+    return 0
+
+
+@driver
+def _draw_legal(chances: Array, masks: Array, actions: Array) -> None:
+    for row in range(len(masks)):
+        actions[row] = nth_legal(masks[row], random_below(chances[row], max(count_legal(masks[row]), 1)))
+
+
+class RandomPolicy(Policy):
+    """Uniform over the legal moves."""
+
+    name, encoding, version, needs_start = "random", "cards", 1, True
+
+    def start(self, seeds: Array) -> Act:
+        chances = chances_of(seeds)
+
+        def act(observations: Array, masks: Array) -> Array:
+            if np.ndim(masks) != 2 or len(masks) != len(chances):
+                raise InputError(f"Expected a mask for each of the {len(chances)} games that were started.")
+            actions = np.empty(len(chances), np.int64)
+            _draw_legal(chances, np.ascontiguousarray(masks, np.bool_), actions)
+            return actions
+
+        return act
+
+    def preferences(self, observations: Array, masks: Array) -> Array:
+        return masks / masks.sum(axis=1, keepdims=True)
+
+
+@cache
+def _heuristic_driver(rules: Rules, strategy: Strategy) -> Callable[..., None]:
+    restore, heuristic, eager = rules.restore, strategy.heuristic, np.array(strategy.eager, np.int64)
+    assert heuristic is not None
+
+    @jitable
+    def obvious_move(mask: Array) -> int:
+        for action in eager:
+            if mask[action]:
+                return action
+        return nth_legal(mask, 0) if count_legal(mask) <= 1 else NO_MOVE
+
+    def follow_heuristic(states: Array, observations: Array, masks: Array, actions: Array) -> None:
+        for row in range(len(masks)):
+            actions[row] = obvious_move(masks[row])
+            if actions[row] == NO_MOVE:
+                restore(states[0], observations[row])
+                actions[row] = heuristic(states[0], masks[row])
+
+    return driver(follow_heuristic)
+
+
+class HeuristicPolicy(Policy):
+    """The game's rule-of-thumb baseline."""
+
+    name, encoding, version = "heuristic", "cards", 1
+
+    def __init__(self, game: Game, options: Mapping[str, bool]) -> None:
+        if strategy_for(game).heuristic is None:
+            raise InputError(f"{game.title} has no heuristic.")
+        self.game, self._blank = game, game.blank(options)
+        self.mask_repeats = strategy_for(game).mask_repeats
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        follow = _heuristic_driver(self.game.rules, strategy_for(self.game))
+        actions = np.empty(len(masks), np.int64)
+        follow(self._blank.copy(), *checked_view(self.game, observations, masks), actions)
+        return actions

@@ -1,0 +1,1 @@
+"""Training: recipes, the two learners, and the run folder."""

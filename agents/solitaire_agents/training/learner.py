@@ -1,0 +1,29 @@
+"""What the training loop needs of an algorithm."""
+
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+from solitaire_agents.policies.policy import Policy
+from solitaire_envs.compiling import Array
+
+Tensors: TypeAlias = dict[str, Array]
+
+
+class Learner(Protocol):
+    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+        """Train for a second or so, `progress` of the way through the run. Returns steps, and metrics."""
+
+    def policy(self) -> Policy:
+        """Plays with the current weights."""
+
+    def weights(self) -> Tensors:
+        """A copy of what the policy needs."""
+
+    def extras(self) -> Tensors:
+        """A copy of what else resuming needs."""
+
+    def resume(self, weights: Tensors, extras: Tensors, steps: int) -> None:
+        """Go on from a checkpoint, with deals that the run has not seen."""
+
+    def export(self, weights: Tensors, folder: Path) -> None:
+        """Write the algorithm's own files for these weights."""
