@@ -22,7 +22,9 @@ def _plain(name: str) -> str:
 
 
 def learning_curves(
-    curves: Mapping[str, Sequence[tuple[float, float]]], heuristic: float | None, deals: str = "validation deals"
+    curves: Mapping[str, Sequence[tuple[float, float]]],
+    heuristic: float | None,
+    deals: str = "validation deals",
 ) -> Figure:
     figure, axes = _new_plot(4)
     for name, points in curves.items():

@@ -13,8 +13,17 @@ from gymnasium.error import ResetNeeded
 from solitaire_envs import engine
 from solitaire_envs.compiling import Array, records
 from solitaire_envs.deals import DealSpec, check_deal, parse_deals
-from solitaire_envs.engine import CLEARED, DEAL, GIVEN_POSITION, ILLEGAL, NEXT_DEAL, TERMINATED, TRUNCATED, WON
-from solitaire_envs.errors import InputError, flag, one_of
+from solitaire_envs.engine import (
+    CLEARED,
+    DEAL,
+    GIVEN_POSITION,
+    ILLEGAL,
+    NEXT_DEAL,
+    TERMINATED,
+    TRUNCATED,
+    WON,
+)
+from solitaire_envs.errors import InputError, flag, one_of, whole_number
 from solitaire_envs.game import Game
 from solitaire_envs.layout import Position
 from solitaire_envs.seen import copy_histories, histories, room_in
@@ -85,13 +94,13 @@ class Batch:
         self.encoding_name = one_of("encoding", encoding, game.encodings)
         self.on_illegal = one_of("on_illegal", on_illegal, ("ignore", "terminate", "raise"))
         self.deals = np.empty(0, np.int64) if deals is None else parse_deals(deals)
-        self.episodes = records(_count("The number of envs", size), engine.episode_type(game.rules))
+        self.episodes = records(whole_number("The number of envs", size), engine.episode_type(game.rules))
         self.episodes["state"] = game.blank(self.options)
         self.seen = histories(size, 30) if flag("mask_repeats", mask_repeats) else np.zeros((size, 0), np.int64)
-        self.threads = _count("threads", threads)
+        self.threads = whole_number("threads", threads)
         self.setups = setups = records(1, engine.SETUP)
         uncapped = max_episode_steps in (None, -1)
-        setups["max_steps"] = _NO_CAP if uncapped else _count("max_episode_steps", max_episode_steps)
+        setups["max_steps"] = _NO_CAP if uncapped else whole_number("max_episode_steps", max_episode_steps)
         setups["stride"] = size
         setups["progress_reward"] = (one_of("reward", reward, ("win", "progress")) != "win") / game.rules.to_clear
         setups["mask_repeats"] = mask_repeats
@@ -191,6 +200,10 @@ class Batch:
             full, self.seen = self.seen, histories(len(self), steps)
             copy_histories(self.seen, full)
 
+    def states(self, row: int) -> Array:
+        """A copy of one game's state, as an array of one."""
+        return self.episodes["state"][row : row + 1].copy()
+
     def position(self, row: int) -> Position:
         self.require_start()
         return self.game.position_of(self.episodes[row].state)
@@ -236,12 +249,6 @@ class Batch:
             np.empty((4, size), np.bool_),
             np.empty((2, size), np.int64),
         )
-
-
-def _count(what: str, given: Any) -> int:
-    if isinstance(given, bool) or not isinstance(given, int | np.integer) or not 1 <= given <= _NO_CAP:
-        raise InputError(f"{what} must be a whole number of at least 1, not {given!r}.")
-    return int(given)
 
 
 @cache

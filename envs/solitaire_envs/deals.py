@@ -3,6 +3,7 @@
 import operator
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,7 +25,8 @@ DealSpec: TypeAlias = str | int | os.PathLike[str] | Sequence[int] | Array
 
 _LOW_32 = 0xFFFFFFFF
 _NEW_DECK = np.array(
-    [make_card(rank + 1, suit) for suit in (HEARTS, DIAMONDS, CLUBS, SPADES) for rank in range(RANKS)], np.int8
+    [make_card(rank + 1, suit) for suit in (HEARTS, DIAMONDS, CLUBS, SPADES) for rank in range(RANKS)],
+    np.int8,
 )
 _PART = re.compile(
     r"(?P<suite>test|validation)(?::(?P<count>\d{1,30}))?|(?P<first>\d{1,30})(?:[-–](?P<last>\d{1,30}))?"
@@ -77,6 +79,17 @@ def parse_deals(spec: DealSpec) -> Array:
     check_deal(numbers.min())
     check_deal(numbers.max())
     return numbers.astype(np.int64)
+
+
+def unique_deals(spec: DealSpec) -> Array:
+    """`parse_deals` for figures: a deal that is listed twice counts once."""
+    numbers = parse_deals(spec)
+    if (np.diff(numbers) > 0).all():
+        return numbers
+    firsts = np.sort(np.unique(numbers, return_index=True)[1])
+    if len(firsts) < len(numbers):
+        warnings.warn(f"{len(numbers) - len(firsts):,} duplicate deals are counted once.", stacklevel=3)
+    return numbers[firsts]
 
 
 def describe_deals(numbers: Array) -> str:

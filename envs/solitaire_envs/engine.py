@@ -171,9 +171,7 @@ def drivers(rules: Rules, encoding: Encoding) -> Drivers:
         write_mask(episode.moves, masks[i], n_actions)
         numbers[DEAL, i], numbers[CLEARED, i] = episode.deal, episode.cleared
 
-    def show(
-        episodes: Array, rows: Array, observations: Array, masks: Array, flags: Array, numbers: Array
-    ) -> None:
+    def show(episodes: Array, rows: Array, observations: Array, masks: Array, flags: Array, numbers: Array) -> None:
         for i in rows:
             report(episodes[i], i, observations, masks, numbers)
             flags[WON, i], flags[ILLEGAL, i] = episodes[i].won, False

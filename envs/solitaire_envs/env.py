@@ -33,9 +33,7 @@ class SolitaireEnv(gym.Env[Array, int]):
         self._last_action: int | None = None
         self._seeded = False
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start the next deal, or `options={"deal": 42}`, or `options={"position": ...}`."""
         super().reset(seed=seed)
         for name in options or ():

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import numbers
 from collections.abc import Collection
 from types import ModuleType
 
@@ -29,6 +30,12 @@ def flag(what: str, given: object) -> bool:
     if given not in (True, False):
         raise InputError(f"{what} must be True or False, not {given!r}.")
     return bool(given)
+
+
+def whole_number(what: str, given: object, least: int = 1) -> int:
+    if isinstance(given, bool) or not isinstance(given, numbers.Integral) or not least <= int(given) <= 2**62:
+        raise InputError(f"{what} must be a whole number from {least} to 2**62, not {given!r}.")
+    return int(given)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -86,9 +86,7 @@ def _read_foundations(zone: Zone, value: Any) -> list[list[int]]:
     for name, height in value.items():
         if isinstance(height, bool) or height not in range(KING + 1):
             raise InputError(f"Foundation {name} must hold from 0 to {KING} cards, not {height!r}.")
-    return [
-        [make_card(rank + 1, suit) for rank in range(int(value[name]))] for suit, name in enumerate(SUIT_NAMES)
-    ]
+    return [[make_card(rank + 1, suit) for rank in range(int(value[name]))] for suit, name in enumerate(SUIT_NAMES)]
 
 
 def _listed(key: str, value: Any) -> Sequence[Any]:

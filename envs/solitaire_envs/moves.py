@@ -79,4 +79,9 @@ def write_flags(out: Array, start: int, bits: int, count: int) -> None:
 @jitable
 def write_mask(moves: Array, mask: Array, n_actions: int) -> None:
     for word in range(len(moves)):
-        write_flags(mask, word * ACTIONS_IN_WORD, moves[word], min(ACTIONS_IN_WORD, n_actions - word * ACTIONS_IN_WORD))
+        write_flags(
+            mask,
+            word * ACTIONS_IN_WORD,
+            moves[word],
+            min(ACTIONS_IN_WORD, n_actions - word * ACTIONS_IN_WORD),
+        )

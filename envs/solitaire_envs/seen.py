@@ -29,6 +29,15 @@ def remember(table: Array, key: int) -> bool:
     return is_new
 
 
+@jitable
+def is_among(keys: Array, key: int) -> bool:
+    """For the few keys of one round, a scan beats a table that would have to be cleared."""
+    matches = 0
+    for i in range(len(keys)):
+        matches += keys[i] == key
+    return matches > 0
+
+
 def table_size(keys: int) -> int:
     """A length that this many keys fill at most by half."""
     return 1 << (2 * keys - 1).bit_length()

@@ -51,7 +51,10 @@ def cut_into_batches(deals: Array) -> list[Array]:
 
 
 def play(
-    arena: Arena, policy: Policy, deals: Array, watch: Callable[[Array, Step, Array, Step], None] | None = None
+    arena: Arena,
+    policy: Policy,
+    deals: Array,
+    watch: Callable[[Array, Step, Array, Step], None] | None = None,
 ) -> tuple[Array, float]:
     """Play one batch of deals to their ends. Returns an OUTCOME for each, and the seconds taken.
 
@@ -71,9 +74,7 @@ def play(
             actions = _as_actions(answer, playing, arena.game, policy, deals[games], move)
             before, shown = shown, batch.step(actions, warn=False)
             if (illegal := shown.flags[ILLEGAL] & playing).any():
-                row = illegal.argmax()
-                name = arena.game.action_name(actions[row])
-                raise _blame(policy, deals[games[[row]]], move, f"chose the illegal action {actions[row]} ({name})")
+                raise _illegal(arena, policy, deals[games[illegal.argmax()]], move, actions[illegal.argmax()])
             if watch:
                 watch(np.where(playing, games, -1), before, actions, shown)
             ended = np.flatnonzero((shown.terminated | shown.truncated) & playing)
@@ -89,6 +90,21 @@ def play(
                 shown, games, playing = batch.show(), games[playing], playing[playing]
     outcomes["moves"][dead_at_start] = 0
     return outcomes, time.perf_counter() - began
+
+
+def choose(arena: Arena, policy: Policy, shown: Step, deal: int) -> int:
+    """A policy's move in one position, as if its game began there."""
+    deals, masks = np.array([deal]), shown.masks.astype(np.bool_)
+    answer = _guarded(lambda: policy.start(arena.seeds_for(deals))(shown.observations, masks), policy, deals, 1)
+    action = int(_as_actions(answer, np.ones(1, np.bool_), arena.game, policy, deals, 1)[0])
+    if not shown.masks[0, action]:
+        raise _illegal(arena, policy, deal, 1, action)
+    return action
+
+
+def _illegal(arena: Arena, policy: Policy, deal: int, move: int, action: int) -> PolicyError:
+    fault = f"chose the illegal action {action} ({arena.game.action_name(action)})"
+    return _blame(policy, np.array([deal]), move, fault)
 
 
 def _blame(policy: Policy, deals: Array, move: int, fault: str) -> PolicyError:

@@ -43,7 +43,12 @@ def _shortlist(tree: Tree, count: int, floor: float, chosen: Array) -> int:
 @cache
 def _driver(rules: Rules, strategy: Strategy, learned: bool) -> Callable[..., None]:
     assert strategy.rounds is not None
-    restore, play, shuffle_hidden, deal = rules.restore, rules.play, rules.shuffle_hidden, strategy.rounds.deal
+    restore, play, shuffle_hidden, deal = (
+        rules.restore,
+        rules.play,
+        rules.shuffle_hidden,
+        strategy.rounds.deal,
+    )
     search_round = round_search(rules, strategy, learned)
     trust = _TRUST_IN_NETWORK if learned else _TRUST_IN_FORMULA
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor, nn
 
 from solitaire_agents.policies.policy import Act, Policy, chances_of
@@ -39,29 +40,34 @@ class NeuralPolicy(Policy):
     """Takes its best legal action, or with `sample` draws one by the softmax of the scores."""
 
     def __init__(self, module: nn.Module, encoding: str, mask_repeats: bool, sample: bool = False) -> None:
-        self.module, self.encoding, self.mask_repeats, self.needs_start = module, encoding, mask_repeats, sample
+        self.module, self.encoding, self.mask_repeats, self.needs_start = (
+            module,
+            encoding,
+            mask_repeats,
+            sample,
+        )
 
     def scores(self, observations: Tensor) -> Tensor:
         return self.module(observations.float())[0]
 
-    def logits(self, observations: Array, masks: Array) -> Tensor:
+    def logits(self, observations: Array, masks: Array) -> Array:
         """Scores of shape (games, actions), with -inf for illegal actions."""
         device, masks = next(self.module.parameters()).device, np.asarray(masks, np.bool_)
-        logits = torch.zeros(masks.shape)
+        logits = np.zeros(masks.shape, np.float32)
         choosing = np.flatnonzero(masks.sum(axis=1) > 1)
         # One thread, so that the last bits of a score do not depend on the number of cores or workers.
         with torch.no_grad(), torch_threads(1):
             for first in range(0, len(choosing), _CHUNK):
                 rows = choosing[first : first + _CHUNK]
-                logits[rows] = self.scores(torch.as_tensor(observations[rows], device=device)).cpu()
-        if not np.isfinite(logits.numpy()).all():
+                logits[rows] = self.scores(torch.as_tensor(observations[rows], device=device)).cpu().numpy()
+        if not np.isfinite(logits).all():
             raise FloatingPointError("the network's scores hold NaN or infinity")
-        return torch.from_numpy(np.where(masks, logits.numpy(), -np.inf))
+        return np.where(masks, logits, -np.inf)
 
     def __call__(self, observations: Array, masks: Array) -> Array:
         if self.needs_start:
             return super().__call__(observations, masks)
-        return self.logits(observations, masks).numpy().argmax(axis=1)
+        return self.logits(observations, masks).argmax(axis=1)
 
     def start(self, seeds: Array) -> Act:
         chances = chances_of(seeds)
@@ -74,8 +80,7 @@ class NeuralPolicy(Policy):
         return sample if self.needs_start else self
 
     def preferences(self, observations: Array, masks: Array) -> Array:
-        with torch_threads(1):
-            return self.logits(observations, masks).softmax(1).numpy()
+        return softmax(self.logits(observations, masks), axis=1)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"sample": self.needs_start}

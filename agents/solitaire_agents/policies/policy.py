@@ -25,6 +25,8 @@ class Training:
     recipe: str = ""
     """Runs that differ in nothing but their seed share this fingerprint."""
     seed: int = 0
+    deals: str | None = None
+    """The list that it trained on, if any."""
     curve: tuple[tuple[int, float], ...] = ()
     """Steps, and the win rate on validation deals."""
 

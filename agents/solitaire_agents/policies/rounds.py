@@ -12,6 +12,7 @@ from solitaire_envs.compiling import Array, Record, jitable, records
 from solitaire_envs.game import Rules
 from solitaire_envs.machine import clear, copy_record, scratch
 from solitaire_envs.moves import NO_MOVE, allow, is_allowed, is_empty, move_set_type, next_move
+from solitaire_envs.seen import is_among
 
 _MOST_NODES = 2048
 NOT_A_STOP = -1.0
@@ -37,14 +38,6 @@ def new_tree(rules: Rules) -> Tree:
     return Tree(records(_MOST_NODES, rules.state), keys, parents, actions, values, deals, records(1, TOKENS))
 
 
-@jitable
-def _is_new(keys: Array, count: int, key: int) -> bool:
-    matches = 0
-    for node in range(count):  # trees are small, so this beats clearing a hash table for each
-        matches += keys[node] == key
-    return matches == 0
-
-
 @cache
 def round_search(rules: Rules, strategy: Strategy, learned: bool) -> Callable[..., tuple[int, int]]:
     """(tree, state, weights) -> the best stop, and the number of nodes. `jitable`.
@@ -52,7 +45,13 @@ def round_search(rules: Rules, strategy: Strategy, learned: bool) -> Callable[..
     Stops are valued by the network if `learned`, else by the game's formula.
     """
     assert strategy.rounds is not None
-    legal_moves, play, key, is_won, cleared = rules.legal_moves, rules.play, rules.key, rules.is_won, rules.cleared
+    legal_moves, play, key, is_won, cleared = (
+        rules.legal_moves,
+        rules.play,
+        rules.key,
+        rules.is_won,
+        rules.cleared,
+    )
     deal, odds, describe = strategy.rounds.deal, strategy.rounds.odds, strategy.rounds.describe
     groups, pointless = strategy.rounds.groups, strategy.rounds.pointless
     eager, move_set = np.array(strategy.eager, np.int64), move_set_type(len(rules.actions))
@@ -102,7 +101,7 @@ def round_search(rules: Rules, strategy: Strategy, learned: bool) -> Callable[..
                     play(tree.states[count], action)
                     tree.keys[count], tree.parents[count] = key(tree.states[count]), node
                     tree.actions[count] = action
-                    count += _is_new(tree.keys, count, tree.keys[count])
+                    count += not is_among(tree.keys[:count], tree.keys[count])
                 action = next_move(moves, action)
             node += 1
         return best, count

@@ -37,11 +37,18 @@ def read_training(folder: Path) -> Training:
         description = read_json(folder / DESCRIPTION)
         recipe, curve = description["recipe"], tuple((int(x), float(y)) for x, y in description["curve"])
         name = recipe["game"].rpartition(":")[2]  # a folder names its game, but never makes us import it
-        return Training(name, dict(recipe["options"]), description["fingerprint"], recipe["seed"], curve)
+        return Training(
+            name,
+            dict(recipe["options"]),
+            description["fingerprint"],
+            recipe["seed"],
+            description.get("deals"),
+            curve,
+        )
 
 
-def load_trained(folder: Path, options: Mapping[str, bool] | None) -> Policy:
-    """The agent in `folder`, playing under `options`, or else under those that it was trained with."""
+def load_trained(folder: Path, wanted: Game | None, options: Mapping[str, bool] | None) -> Policy:
+    """The agent in `folder`, playing the `wanted` game under `options` if they are given."""
     training = read_training(folder)
     game, recipe = find_game(training.game), read_json(folder / DESCRIPTION)["recipe"]
     weights, header = read_tensors(folder / WEIGHTS)
@@ -54,7 +61,9 @@ def load_trained(folder: Path, options: Mapping[str, bool] | None) -> Policy:
         else:
             rounds = strategy_for(game).rounds
             _check_weights(weights, {"value_network": weights_shape(rounds)} if rounds else {}, folder / WEIGHTS)
-            policy = LookaheadPolicy(game, training.options if options is None else options, weights["value_network"])
+            policy = LookaheadPolicy(
+                game, options if options and wanted is game else training.options, weights["value_network"]
+            )
     policy.training = training
     return policy
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from solitaire_agents.solvers.aces_up import solve_aces_up
 from solitaire_agents.strategies.strategy import Rounds, Strategy, Vocabulary, emit
-from solitaire_envs.cards import ACE, NO_CARD, SUITS, bit, cards_of_rank, make_card, rank_of, suit_of
-from solitaire_envs.compiling import Array, Record, jitable
+from solitaire_envs.cards import ACE, NO_CARD, SUITS, bit, make_card, rank_of
+from solitaire_envs.compiling import Array, Record, jitable, record_type
 from solitaire_envs.games import stock
 from solitaire_envs.games.aces_up.encodings import LOWER
 from solitaire_envs.games.aces_up.rules import (
@@ -19,7 +20,6 @@ from solitaire_envs.games.aces_up.rules import (
     strength,
 )
 from solitaire_envs.machine import copy_of, count_bits, scratch
-from solitaire_envs.compiling import record_type
 
 
 @jitable
@@ -122,7 +122,11 @@ def _describe_pile(state: Record, tokens: Record, survey: Record, pile: int) -> 
             ahead = 0
             while ahead < 6 * PILES and not rivals >> stock.peek(state, ahead) & 1:
                 ahead += 1
-            emit(tokens, pile, _RIVAL_ARRIVES[min(stage, 3), ahead // PILES, int(ahead % PILES == pile), min(depth, 4)])
+            emit(
+                tokens,
+                pile,
+                _RIVAL_ARRIVES[min(stage, 3), ahead // PILES, int(ahead % PILES == pile), min(depth, 4)],
+            )
         above |= bit(card)
 
 
@@ -158,6 +162,7 @@ def describe(state: Record, tokens: Record) -> None:
 
 STRATEGY = Strategy(
     heuristic=heuristic,
+    solver=solve_aces_up,
     eager=tuple(range(DISCARD, DEAL, TARGETS)),
     rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=PILES + 1, pointless=pointless),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents.strategies.strategy import Rounds, Strategy, Vocabulary, emit
-from solitaire_envs.cards import KING, NO_CARD, make_card, rank_of
+from solitaire_envs.cards import KING, NO_CARD, rank_of
 from solitaire_envs.compiling import Array, Record, jitable, record_type
 from solitaire_envs.games import stock
 from solitaire_envs.games.golf.rules import (
@@ -120,7 +120,10 @@ def describe(state: Record, tokens: Record) -> None:
             emit(tokens, rank, _HOSTS[stage, depth, min(coming, 4), min(showing, 2)])
             emit(tokens, rank, _LINK[stage, depth, _gap(card, above), _gap(card, below)])
     for rank in range(1, KING + 1):
-        coming, lying = min(_beside(state, census.in_stock, rank), 4), min(_beside(state, census.on_table, rank), 6)
+        coming, lying = (
+            min(_beside(state, census.in_stock, rank), 4),
+            min(_beside(state, census.on_table, rank), 6),
+        )
         edge, showing = min(rank - 1, KING - rank, 2), min(_beside(state, census.on_top, rank), 2)
         emit(tokens, rank, _RANK[edge, census.on_table[rank], coming, lying, census.in_stock[rank]])
         emit(tokens, rank, _SHOWING[stage, min(census.on_top[rank], 2), census.in_stock[rank], showing])

@@ -6,7 +6,17 @@ from solitaire_agents.strategies.strategy import Rounds, Strategy, Vocabulary, e
 from solitaire_envs.cards import DECK, KING, rank_of
 from solitaire_envs.compiling import Array, Record, jitable
 from solitaire_envs.games import stock
-from solitaire_envs.games.monte_carlo.rules import CELLS, DEAL, PAIRS, SIDE, STOCK_SIZE, cleared, close_gaps, is_pair, play
+from solitaire_envs.games.monte_carlo.rules import (
+    CELLS,
+    DEAL,
+    PAIRS,
+    SIDE,
+    STOCK_SIZE,
+    cleared,
+    close_gaps,
+    is_pair,
+    play,
+)
 from solitaire_envs.machine import copy_of, count_bits
 
 

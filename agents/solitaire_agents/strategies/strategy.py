@@ -72,4 +72,7 @@ class Strategy:
     solver: Callable[..., Any] | None = None
     """Replaces the generic solver, with the same signature."""
     solver_nodes: int = 5_000_000
+    """The solver's default budget for one deal."""
+    restarts: int = 1
+    """How many tastes the solver tries before it enlarges its attempts. Restarts find wins but delay proofs."""
     rounds: Rounds | None = None

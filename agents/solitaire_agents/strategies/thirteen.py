@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents.strategies.strategy import Strategy
-from solitaire_envs.cards import DECK, KING, NO_CARD, bit, rank_of
+from solitaire_envs.cards import DECK, KING, NO_CARD
 from solitaire_envs.compiling import Array, Record, jitable
 from solitaire_envs.games.thirteen.encodings import LOWER_OF_SUIT, is_break, wait
 from solitaire_envs.games.thirteen.rules import PILES, cleared, play, targets
@@ -87,4 +87,4 @@ def distance(state: Record, taste: Array) -> float:
     return moves
 
 
-STRATEGY = Strategy(heuristic=heuristic, mask_repeats=True, distance=distance, solver_nodes=20_000_000)
+STRATEGY = Strategy(heuristic=heuristic, mask_repeats=True, distance=distance, solver_nodes=20_000_000, restarts=8)

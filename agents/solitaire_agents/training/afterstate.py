@@ -70,7 +70,10 @@ class AfterstateLearner:
         if strategy.rounds is None:
             raise InputError(f"{self.game.title} deals no rounds from a stock, so it has no afterstates. Use ppo.")
         self._weights = initial_weights(strategy.rounds, recipe.seed)
-        self._train, self._room = _trainer(rules, strategy), (new_tree(rules), records(_MOST_ROUNDS, rules.state))
+        self._train, self._room = (
+            _trainer(rules, strategy),
+            (new_tree(rules), records(_MOST_ROUNDS, rules.state)),
+        )
         deals = recipe.model_dump(include={"deals", "shuffle_deals"})
         self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **deals, **recipe.options)
         self._batch.seed(substreams(stream_of(recipe.seed), np.arange(_GAMES_AT_A_TIME)))
@@ -79,7 +82,11 @@ class AfterstateLearner:
         rate = self.recipe.learning_rate * (1 - progress)
         self._batch.start()
         steps, wins, error = self._train(self._batch.episodes, *self._room, self._weights, rate, self.recipe.td_lambda)
-        return steps, {"training_win_rate": wins / _GAMES_AT_A_TIME, "learning_rate": rate, "value_loss": error / steps}
+        return steps, {
+            "training_win_rate": wins / _GAMES_AT_A_TIME,
+            "learning_rate": rate,
+            "value_loss": error / steps,
+        }
 
     def policy(self) -> LookaheadPolicy:
         return LookaheadPolicy(self.game, self.recipe.options, self._weights)

@@ -28,20 +28,25 @@ from solitaire_envs.registry import find_game
 
 
 def train(
-    config: str | Path | Mapping[str, Any], out: str | Path | None = None, *, resume: bool = False, **settings: Any
+    config: str | Path | Mapping[str, Any],
+    out: str | Path | None = None,
+    *,
+    resume: bool = False,
+    **settings: Any,
 ) -> Path:
     """Train by a recipe (a TOML file, a bundled one's name, or a dict), and return the run folder.
 
     `settings`, such as `seed=1` or `steps=100_000`, override the recipe's. Ctrl-C saves before it raises.
     """
     recipe = read_recipe(config, settings)
-    folder = Path(out) if out else Path("runs") / f"{run_name(config, recipe)}-seed{recipe.seed}"
+    folder = Path(out) if out else default_folder(config, recipe)
     run_recipe(recipe, folder, resume)
     return folder
 
 
-def run_name(config: str | Path | Mapping[str, Any], recipe: Recipe) -> str:
-    return find_game(recipe.game).name if isinstance(config, Mapping) else Path(config).stem
+def default_folder(config: str | Path | Mapping[str, Any], recipe: Recipe) -> Path:
+    name = find_game(recipe.game).name if isinstance(config, Mapping) else Path(config).stem
+    return Path("runs", name, f"seed{recipe.seed}")
 
 
 def run_recipe(recipe: Recipe, folder: Path, resume: bool, show_bar: bool = True) -> None:
@@ -50,24 +55,29 @@ def run_recipe(recipe: Recipe, folder: Path, resume: bool, show_bar: bool = True
     for key in ("deals", "validation_deals"):
         if (spec := getattr(recipe, key)) is not None and np.isin(parse_deals(spec), SUITES["test"]).any():
             warnings.warn(f"{key} includes test deals, so this run's test figures will flatter it.", stacklevel=2)
+    run_folder.make_folder(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / run_folder.LOCK).acquire(blocking=False)
     except Timeout as error:
         raise InputError(f"Another process is training in {folder}.") from error
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
     with lock, _interrupt_deferred() as interrupted:
         _run(recipe, learner, validation, folder, interrupted, show_bar)
 
 
 def _run(
-    recipe: Recipe, learner: Learner, validation: Array, folder: Path, interrupted: threading.Event, show_bar: bool
+    recipe: Recipe,
+    learner: Learner,
+    validation: Array,
+    folder: Path,
+    interrupted: threading.Event,
+    show_bar: bool,
 ) -> None:
     game = find_game(recipe.game)
     arena = Arena(game, recipe.options, game.max_steps)
     has_heuristic = strategy_for(game).heuristic is not None
-    heuristic = _validate(arena, HeuristicPolicy(game, recipe.options), validation)["win_rate"] if has_heuristic else None
+    heuristic = (
+        _validate(arena, HeuristicPolicy(game, recipe.options), validation)["win_rate"] if has_heuristic else None
+    )
     saved = run_folder.open_run(folder, recipe)
 
     def save() -> None:

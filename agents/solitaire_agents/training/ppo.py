@@ -52,7 +52,9 @@ class ActorCritic(MaskableActorCriticPolicy):
             logits = logits.masked_fill(masks == 0, _ILLEGAL)
         return logits.log_softmax(1), values
 
-    def forward(self, obs: Tensor, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         log_probs, values = self._assess(obs, action_masks)
         if deterministic:
             actions = log_probs.argmax(1, keepdim=True)

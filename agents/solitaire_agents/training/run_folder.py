@@ -12,6 +12,7 @@ from solitaire_agents.policies.trained import DESCRIPTION, WEIGHTS
 from solitaire_agents.stored import fields_of, read_json, read_tensors, versions, write_json, write_tensors
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.recipe import MAY_CHANGE_ON_RESUME, Recipe
+from solitaire_envs.deals import describe_deals, parse_deals
 from solitaire_envs.errors import InputError
 from solitaire_envs.files import write_atomically
 
@@ -53,6 +54,13 @@ def check_folder(folder: Path, recipe: Recipe, resume: bool) -> None:
                 raise InputError(f"Cannot resume {folder}: it was started with {key} = {stored[key]!r}, not {value!r}.")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 def open_run(folder: Path, recipe: Recipe) -> Checkpoint:
     """The run's last checkpoint, or an empty one."""
     for draft in folder.glob(".draft-*"):  # left by a kill
@@ -86,6 +94,7 @@ def publish(folder: Path, recipe: Recipe, checkpoint: Checkpoint, heuristic: flo
     curve = [(row["steps"], row["win_rate"]) for row in rows]
     write_tensors(folder / WEIGHTS, checkpoint.best, {"recipe": recipe.fingerprint()})
     description = {"recipe": recipe.model_dump(), "fingerprint": recipe.fingerprint(), "steps": best["steps"]}
+    description["deals"] = None if recipe.deals is None else describe_deals(parse_deals(recipe.deals))
     write_json(folder / DESCRIPTION, description | {"validation_win_rate": best["win_rate"], "curve": curve}, None)
     table = io.StringIO()
     writer = csv.DictWriter(table, list(rows[-1]), lineterminator="\n")

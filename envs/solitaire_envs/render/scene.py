@@ -20,6 +20,7 @@ class Spot:
     row: float
     cards: tuple[int, ...]
     """Top card last. A hidden one is FACE_DOWN."""
+    face_up: bool
     marked: bool
     """Whether the last move involved it."""
 
@@ -38,11 +39,5 @@ def scene(game: Game, options: Mapping[str, bool], state: Record, last_action: i
             row, column = divmod(i, zone.per_row)
             shown = (FACE_DOWN,) * len(cards) if hidden else tuple(cards)
             marked = dealt or name in named or (zone.kind == "foundations" and name[0] in named)
-            spots.append(Spot(name, zone, zone.at[0] + column, zone.at[1] + row, shown, marked))
+            spots.append(Spot(name, zone, zone.at[0] + column, zone.at[1] + row, shown, not hidden, marked))
     return spots
-
-
-def open_stock(spots: list[Spot]) -> list[int]:
-    """The stock's cards, next first, if they lie face up."""
-    stock = [card for spot in spots if spot.zone.kind == "stock" for card in reversed(spot.cards)]
-    return [] if FACE_DOWN in stock else stock

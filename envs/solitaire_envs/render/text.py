@@ -3,7 +3,7 @@
 import itertools
 
 from solitaire_envs.cards import card_face, card_name, is_red
-from solitaire_envs.render.scene import FACE_DOWN, Spot, open_stock
+from solitaire_envs.render.scene import FACE_DOWN, Spot
 
 _COLUMN = 6  # characters
 _RED_ON_WHITE, _BLACK_ON_WHITE, _WHITE_ON_BLUE = "38;5;160;48;5;231", "38;5;16;48;5;231", "38;5;231;48;5;25"
@@ -21,7 +21,7 @@ def draw_text(spots: list[Spot], colour: bool = False) -> str:
                 line, width = line + " " * padding + text, width + padding + length
             lines.append(line.rstrip())
         lines.append("")
-    if coming := open_stock(spots):
+    if coming := [card for spot in spots if spot.zone.kind == "stock" and spot.face_up for card in spot.cards[::-1]]:
         lines += ["stock, next first: " + " ".join(_card(card, colour)[0] for card in coming), ""]
     return "\n".join(lines)
 

@@ -93,7 +93,11 @@ def show_features(state: Record, out: Array) -> None:
         aces = 0
         for level in range(1, TALLEST):
             aces += rank_of(state.tableau[pile, level]) == ACE
-        out[row + EMPTY], out[row + ALONE], out[row + HEIGHT] = height == 0, height == 1, height * (1 / TALLEST)
+        out[row + EMPTY], out[row + ALONE], out[row + HEIGHT] = (
+            height == 0,
+            height == 1,
+            height * (1 / TALLEST),
+        )
         out[row + ACE_AT_BOTTOM] = rank_of(state.tableau[pile, 0]) == ACE
         out[row + COVERING_ACES] = aces / SUITS
         out[row + TOP_SUIT + suit_of(top)] = height > 0

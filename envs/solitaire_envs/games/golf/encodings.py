@@ -67,7 +67,10 @@ def show_features(state: Record, out: Array) -> None:
         if state.height[pile]:
             out[pile * ROW + rank_of(top_card(state, pile)) - 1] = 1
         for depth in range(state.height[pile]):
-            card, at = state.tableau[pile, state.height[pile] - 1 - depth], pile * ROW + RANKS + depth * CARD_FACTS
+            card, at = (
+                state.tableau[pile, state.height[pile] - 1 - depth],
+                pile * ROW + RANKS + depth * CARD_FACTS,
+            )
             neighbours = 0
             for other in range(PILES):
                 neighbours += (other != pile) & are_neighbours(state, card, top_card(state, other))

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from solitaire_envs.cards import CARD_LIMIT, DECK, FIRST_CARD, KING, NO_CARD, SUITS, bit, make_card, rank_of, suit_of
+from solitaire_envs.cards import (
+    CARD_LIMIT,
+    DECK,
+    FIRST_CARD,
+    KING,
+    NO_CARD,
+    SUITS,
+    bit,
+    make_card,
+    rank_of,
+    suit_of,
+)
 from solitaire_envs.compiling import Array, Record, jitable
 from solitaire_envs.game import Encoding
 from solitaire_envs.games.planes import mark, planes_shape
@@ -104,7 +115,11 @@ def _show_pile(state: Record, out: Array, pile: int) -> None:
         soonest = min(soonest, turn)
         bottom, card = card, state.beneath[card]
     out[row + EMPTY], out[row + HEIGHT] = depth == 0, _THIRTEENTHS[depth]
-    out[row + BREAKS], out[row + BLOCKED], out[row + NEEDED] = _THIRDS[breaks], _EIGHTHS[blocked], _THIRDS[needed]
+    out[row + BREAKS], out[row + BLOCKED], out[row + NEEDED] = (
+        _THIRDS[breaks],
+        _EIGHTHS[blocked],
+        _THIRDS[needed],
+    )
     out[row + NEEDED_DEPTH], out[row + SOONEST] = _INVERSE[needed_depth], _INVERSE[soonest * (depth > 0)]
     out[row + BOTTOM_RANK] = _THIRTEENTHS[rank_of(bottom)]
 

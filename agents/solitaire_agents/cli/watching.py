@@ -1,0 +1,93 @@
+"""`play`, `replay` and `export`."""
+
+import contextlib
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from solitaire_agents.cli.common import GameName, PolicySeed, RuleOptions, key_values
+
+PolicySpec = Annotated[str, typer.Option(metavar="SPEC", help="A policy, or `solver`.")]
+
+
+def play(
+    game: GameName,
+    deal: Annotated[int | None, typer.Option(help="By default, a random one.")] = None,
+    option: RuleOptions = None,
+    policy: Annotated[str | None, typer.Option(metavar="SPEC", help="Who gives hints.")] = None,
+) -> None:
+    """Play a game in the terminal."""
+    from solitaire_agents.evaluation.compare import default_policies
+    from solitaire_agents.watching.replay import Replay
+    from solitaire_agents.watching.terminal import TerminalGame
+    from solitaire_envs.deals import SUITES
+    from solitaire_envs.registry import find_game
+
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401 (gives `input` line editing, where the platform has it)
+
+    chosen = find_game(game)
+    options = chosen.resolve(key_values(option))
+    start = Replay(chosen, options, secrets.choice(SUITES["test"]) if deal is None else deal)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    terminal = TerminalGame(start, policy or default_policies(chosen, options)[-1], colour)
+    print(terminal.welcome())
+    with contextlib.suppress(EOFError):
+        while (line := input("> ")).strip().lower() not in ("q", "quit", "exit"):
+            if not sys.stdin.isatty():
+                print(line)
+            print(terminal.answer(line))
+    print()
+
+
+def replay(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="A game's name or id, or a saved .json record.")],
+    deal: Annotated[int | None, typer.Option(help="The deal to play.")] = None,
+    policy: PolicySpec = "heuristic",
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .gif, .html or .json file; else text.")] = None,
+    option: RuleOptions = None,
+    seed: PolicySeed = 0,
+) -> None:
+    """Show how a policy, or the solver, plays one deal."""
+    from solitaire_agents.watching.outputs import as_text, writer_for
+    from solitaire_agents.watching.replay import read_replay, replay_of
+    from solitaire_envs.errors import InputError
+    from solitaire_envs.registry import find_game
+
+    write = writer_for(out) if out else None
+    if game.lower().endswith(".json"):
+        if deal is not None or option:
+            raise InputError("A record has its own deal and rules: leave out --deal and --option.")
+        shown = read_replay(Path(game))
+    elif deal is None:
+        raise InputError("Name the deal to play, such as --deal 42.")
+    else:
+        shown = replay_of(find_game(game), key_values(option), deal, policy, seed)
+    if write and out:
+        write(shown, out)
+    print(f"{out}: {shown.ending()}" if out else as_text(shown))
+
+
+def export(
+    game: GameName,
+    dataset: Annotated[str | None, typer.Argument(metavar="DATASET_ID", help="By default GAME/POLICY-v0.")] = None,
+    policy: PolicySpec = "heuristic",
+    deals: Annotated[str, typer.Option(metavar="SPEC", help="By default, 1,000 training deals.")] = "10000000-10000999",
+    option: RuleOptions = None,
+    encoding: Annotated[str, typer.Option(help="Of the stored observations.")] = "features",
+    reward: Annotated[str, typer.Option(help="win or progress.")] = "win",
+    seed: PolicySeed = 0,
+) -> None:
+    """Save a policy's games, or the solver's wins, as a Minari dataset."""
+    from solitaire_agents.watching.dataset import export_games
+    from solitaire_envs.registry import find_game
+
+    view: dict[str, Any] = {"encoding": encoding, "reward": reward}
+    saved = export_games(dataset, find_game(game), key_values(option), deals, policy, seed, view)
+    print(
+        f"{saved.id}: {saved.total_episodes:,} games, {saved.total_steps:,} steps, in {saved.storage.data_path.parent}"
+    )

@@ -1,0 +1,71 @@
+"""A user's own callable as a policy, given directly or as `file.py:name` or `module:name`."""
+
+import inspect
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents.policies.policy import Act, Policy
+from solitaire_envs.compiling import Array
+from solitaire_envs.errors import InputError, unknown
+from solitaire_envs.registry import import_source
+
+
+class CustomPolicy(Policy):
+    def __init__(self, player: Any) -> None:
+        if inspect.isclass(player):
+            try:
+                player = player()
+            except Exception as error:
+                raise InputError(f"Cannot make a {player.__name__}: {type(error).__name__}: {error}") from error
+        self.player, self.needs_start = player, hasattr(player, "start")
+        if not (callable(player) or self.needs_start):
+            raise InputError(f"A policy is a callable, or has a method start(seeds); {player!r:.80} is neither.")
+        self.name = getattr(player, "__name__", type(player).__name__)
+        self.encoding = getattr(player, "encoding", self.encoding)
+        self.mask_repeats = getattr(player, "mask_repeats", self.mask_repeats)
+
+    def __call__(self, observations: Array, masks: Array) -> Any:
+        return (super().__call__ if self.needs_start else self.player)(observations, masks)
+
+    def start(self, seeds: Array) -> Act:
+        return self.player.start(seeds) if self.needs_start else self.player
+
+
+class ImportedPolicy(CustomPolicy):
+    """Travels to workers as source code: its file, and the modules that it imported from beside it."""
+
+    def __init__(self, source: str, attribute: str) -> None:
+        self._is_file, self._attribute = source.lower().endswith(".py"), attribute
+        self._folder = Path(source).expanduser().resolve().parent if self._is_file else Path.cwd()
+        self._source = Path(source).expanduser().resolve().name if self._is_file else source
+        super().__init__(self._import(self._folder))
+
+    def _import(self, folder: Path) -> Any:
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+        module = import_source(str(folder / self._source) if self._is_file else self._source)
+        if not hasattr(module, self._attribute):
+            names = [name for name, value in vars(module).items() if callable(value) or hasattr(value, "start")]
+            raise unknown(f"name in {self._source}", self._attribute, names)
+        return getattr(module, self._attribute)
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = {self._source} if self._is_file else set()
+        for name, module in list(sys.modules.items()):
+            for relative in (name.replace(".", "/") + ending for ending in (".py", "/__init__.py")):
+                if vars(module).get("__file__") == str(self._folder / relative) if inspect.ismodule(module) else False:
+                    names.add(relative)
+        return vars(self) | {"player": {name: (self._folder / name).read_bytes() for name in names}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        files, folder = state["player"], state["_folder"]
+        vars(self).update(state)
+        if not all((folder / name).is_file() and (folder / name).read_bytes() == code for name, code in files.items()):
+            self._copy = tempfile.TemporaryDirectory()  # another machine
+            folder = Path(self._copy.name)
+            for name, code in files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(code)
+        self.player = CustomPolicy(self._import(folder)).player

@@ -1,0 +1,1 @@
+"""Single games for people: replays, the terminal game, and datasets of games."""

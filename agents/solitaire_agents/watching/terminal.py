@@ -1,0 +1,144 @@
+"""The terminal game."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from solitaire_agents.evaluation.arena import Arena, choose
+from solitaire_agents.evaluation.table import describe_rules
+from solitaire_agents.policies.loading import load_policy
+from solitaire_agents.solvers.jobs import budget_for, solve_state
+from solitaire_agents.solvers.solution import LOST, WON
+from solitaire_agents.watching.outputs import writer_for
+from solitaire_agents.watching.replay import SOLVER, Replay, why_not
+from solitaire_agents.watching.typed_moves import read_move
+from solitaire_envs.cards import card_name
+from solitaire_envs.engine import ILLEGAL
+from solitaire_envs.errors import InputError
+from solitaire_envs.render.scene import scene
+from solitaire_envs.render.text import draw_text
+
+HELP = """\
+3s          play a card where it fits       u, undo      take a move back
+ad 2        move a card to pile 2           r, redo      make it again
+9h 8c       play one card onto another      restart      start this deal again
+t0>x        a move in the notation          m, moves     list the legal moves
+d, deal     deal from the stock             h, hint      ask a policy: `hint search`
+save FILE   write .json, .gif or .html      s, solve     can this still be won?
+q, quit     leave"""
+
+
+class TerminalGame:
+    """Answers each typed line with text."""
+
+    def __init__(self, replay: Replay, hint_policy: str, colour: bool) -> None:
+        self.replay, self.hint_policy, self.colour = replay, hint_policy, colour
+        self._undone: list[int] = []
+
+    def welcome(self) -> str:
+        game, rules = self.replay.game, describe_rules(self.replay.options)
+        return f"{game.title}, deal {self.replay.deal} ({rules}). Type `help` for the commands.\n{self._table()}"
+
+    def answer(self, line: str) -> str:
+        word, _, argument = line.strip().partition(" ")
+        plain: dict[str, Callable[[], str]] = {
+            **dict.fromkeys(("", "show"), self._table),
+            **dict.fromkeys(("?", "help"), lambda: HELP),
+            **dict.fromkeys(("u", "undo"), self._undo),
+            **dict.fromkeys(("r", "redo"), self._redo),
+            **dict.fromkeys(("m", "moves"), self._moves),
+            **dict.fromkeys(("s", "solve"), self._solve),
+            "restart": self._restart,
+        }
+        try:
+            if word.lower() in ("h", "hint"):
+                return self._hint(argument.strip() or self.hint_policy)
+            if word.lower() == "save":
+                return self._save(argument.strip())
+            return plain[word.lower()]() if word.lower() in plain and not argument else self._move(line)
+        except InputError as error:
+            return str(error)
+
+    def _table(self) -> str:
+        replay, episode = self.replay, self.replay.end().episodes[0]
+        spots = scene(replay.game, replay.options, episode.state, replay.actions[-1] if replay.actions else None)
+        status = f"Moves: {len(replay.actions)}. Cleared: {episode.cleared} of {replay.game.rules.to_clear}."
+        if episode.over:
+            status += " You won!" if episode.won else " No move is left: the game is lost. Undo, restart or quit."
+        return f"\n{draw_text(spots, self.colour)}\n{status}"
+
+    def _move(self, line: str) -> str:
+        batch = self.replay.end()
+        action = read_move(batch, line)
+        if reason := why_not(batch, action):
+            return f"Illegal: {reason}"
+        self.replay.actions.append(action)
+        self._undone.clear()
+        return self._table()
+
+    def _undo(self) -> str:
+        if not self.replay.actions:
+            return "There is nothing to undo."
+        self._undone.append(self.replay.actions.pop())
+        return self._table()
+
+    def _redo(self) -> str:
+        if not self._undone:
+            return "There is nothing to redo."
+        self.replay.actions.append(self._undone.pop())
+        return self._table()
+
+    def _restart(self) -> str:
+        self._undone += reversed(self.replay.actions)
+        self.replay.actions.clear()
+        return self._table()
+
+    def _moves(self) -> str:
+        batch = self.replay.end()
+        legal = [action for action in np.flatnonzero(batch.show().masks[0]) if not why_not(batch, action)]
+        return ", ".join(map(self._described, legal)) or "The game is over."
+
+    def _described(self, action: int) -> str:
+        game, state = self.replay.game, self.replay.end().episodes[0].state
+        source = game.action_places(action)[:1]
+        cards = [card_name(spot.cards[-1]) for spot in scene(game, self.replay.options, state) if [spot.name] == source]
+        return game.action_name(action) + "".join(f" ({card})" for card in cards)
+
+    def _hint(self, spec: str) -> str:
+        if spec.lower() == SOLVER:
+            return self._solve()
+        replay = self.replay
+        if replay.end().episodes[0].over:
+            return "The game is over."
+        policy = load_policy(spec, replay.game, replay.options)
+        arena = Arena(replay.game, replay.options, replay.game.max_steps)
+        # Follow the game in the policy's own view. Where the player went back to an earlier position,
+        # which `mask_repeats` forbids, the policy's memory starts afresh.
+        view = arena.batch_for(policy, 1)
+        for batch, action in zip(replay.walk(), [None, *replay.actions], strict=True):
+            if action is None or view.step([action], warn=False).flags[ILLEGAL, 0] or view.episodes[0].over:
+                view.start_from(batch.states(0))
+        if view.episodes[0].over:
+            return f"{policy.name} sees no move that changes anything."
+        return f"Hint from {policy.name}: {self._described(choose(arena, policy, view.show(), replay.deal))}"
+
+    def _solve(self) -> str:
+        game = self.replay.game
+        verdict, actions, _ = solve_state(game, self.replay.end().states(0), budget_for(game, None))
+        caveat = " (The solver sees the stock.)" * game.hides_cards(self.replay.options)
+        if verdict == WON:
+            return (
+                f"Yes: it can be won in {len(actions)} moves, starting with {self._described(actions[0])}.{caveat}"
+                if actions
+                else "It is won."
+            )
+        return "No: this position cannot be won." if verdict == LOST else "The solver could not tell within its budget."
+
+    def _save(self, name: str) -> str:
+        path = Path(name or f"{self.replay.game.name}-{self.replay.deal}.json").expanduser()
+        write = writer_for(path)
+        if path.exists():
+            return f"{path} already exists. Give another name."
+        write(self.replay, path)
+        return f"Saved {path}."
