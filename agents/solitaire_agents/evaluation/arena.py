@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba.core.event import install_timer
 
 from solitaire_agents.policies.policy import Policy
 from solitaire_envs.batch import Batch, Step
@@ -56,7 +57,7 @@ def play(
     deals: Array,
     watch: Callable[[Array, Step, Array, Step], None] | None = None,
 ) -> tuple[Array, float]:
-    """Play one batch of deals to their ends. Returns an OUTCOME for each, and the seconds taken.
+    """Play one batch of deals to their ends. Returns an OUTCOME for each, and the seconds, less compiling.
 
     `watch(games, before, actions, after)` sees each step. `games` gives each row's index into `deals`,
     or -1 for a row whose game has ended.
@@ -66,7 +67,11 @@ def play(
     shown, outcomes = batch.show(), np.zeros(len(deals), OUTCOME)
     games, playing = np.arange(len(deals)), np.ones(len(deals), np.bool_)
     dead_at_start, began = batch.episodes["over"].copy(), time.perf_counter()
-    with _global_generators_seeded(int(seeds[0] >> np.uint64(32))):
+    compiling: list[float] = []
+    with (
+        _global_generators_seeded(int(seeds[0] >> np.uint64(32))),
+        install_timer("numba:compiler_lock", compiling.append),
+    ):
         act = _guarded(lambda: policy.start(seeds), policy, deals, 0)
         for move in range(1, arena.max_steps + 1):
             view, in_play = (shown.observations, shown.masks.view(np.bool_)), deals[games[playing]]
@@ -89,7 +94,7 @@ def play(
                 batch.keep(playing)
                 shown, games, playing = batch.show(), games[playing], playing[playing]
     outcomes["moves"][dead_at_start] = 0
-    return outcomes, time.perf_counter() - began
+    return outcomes, time.perf_counter() - began - sum(compiling)
 
 
 def choose(arena: Arena, policy: Policy, shown: Step, deal: int) -> int:

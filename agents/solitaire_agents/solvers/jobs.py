@@ -19,6 +19,7 @@ from solitaire_envs.layout import Position
 from solitaire_envs.registry import find_game
 
 _JOB = 16  # deals
+_USUAL_NODES = 4_000_000
 
 
 def solve(
@@ -45,7 +46,9 @@ def solve(
 
 
 def budget_for(game: Game, nodes: int | None) -> int:
-    return strategy_for(game).solver_nodes if nodes is None else whole_number("nodes", nodes)
+    return (
+        strategy_for(game).solver_nodes.get(game.name, _USUAL_NODES) if nodes is None else whole_number("nodes", nodes)
+    )
 
 
 def solve_state(game: Game, states: Array, nodes: int) -> Solution:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.solvers.golf import solve_golf
 from solitaire_agents.strategies.strategy import Rounds, Strategy, Vocabulary, emit
 from solitaire_envs.cards import KING, NO_CARD, rank_of
 from solitaire_envs.compiling import Array, Record, jitable, record_type
@@ -82,11 +83,6 @@ def odds(state: Record) -> float:
     return logit
 
 
-@jitable
-def distance(state: Record, taste: Array) -> float:
-    return (TABLEAU_SIZE - cleared(state)) * (1 + 2 * taste[0]) - state.stock.left * 6 * taste[1]
-
-
 _STAGES = STOCK_SIZE // 2 + 1
 _words = Vocabulary()
 _PLACE = _words.table(_STAGES, 7, TALLEST, TALLEST)
@@ -131,7 +127,6 @@ def describe(state: Record, tokens: Record) -> None:
 
 STRATEGY = Strategy(
     heuristic=heuristic,
-    distance=distance,
-    solver_nodes=20_000_000,
+    solver=solve_golf,
     rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1, nodes=500),
 )

@@ -106,6 +106,5 @@ def describe(state: Record, tokens: Record) -> None:
 STRATEGY = Strategy(
     heuristic=heuristic,
     distance=distance,
-    solver_nodes=2_000_000,
     rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1, nodes=500),
 )

@@ -1,8 +1,8 @@
 """`Strategy`: what the agents know about playing a game well. Every part is optional."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,8 @@ class Strategy:
     """(state, taste): roughly how many moves from a win. The solver tries the nearest position first."""
     solver: Callable[..., Any] | None = None
     """Replaces the generic solver, with the same signature."""
-    solver_nodes: int = 5_000_000
-    """The solver's default budget for one deal."""
+    solver_nodes: Mapping[str, int] = field(default_factory=dict)
+    """The solver's default budget for one deal, by game name, where it is not the usual one."""
     restarts: int = 1
     """How many tastes the solver tries before it enlarges its attempts. Restarts find wins but delay proofs."""
     rounds: Rounds | None = None

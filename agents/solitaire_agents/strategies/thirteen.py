@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.solvers.thirteen import solve_thirteen
 from solitaire_agents.strategies.strategy import Strategy
 from solitaire_envs.cards import DECK, KING, NO_CARD
 from solitaire_envs.compiling import Array, Record, jitable
@@ -87,4 +88,11 @@ def distance(state: Record, taste: Array) -> float:
     return moves
 
 
-STRATEGY = Strategy(heuristic=heuristic, mask_repeats=True, distance=distance, solver_nodes=20_000_000, restarts=8)
+STRATEGY = Strategy(
+    heuristic=heuristic,
+    mask_repeats=True,
+    distance=distance,
+    solver=solve_thirteen,
+    solver_nodes={"lucky_piles": 50_000_000, "lucky_thirteen": 500_000},
+    restarts=8,
+)

@@ -52,7 +52,8 @@ class Replay:
     def ending(self) -> str:
         episode = self.end().episodes[0]
         outcome = "Won" if episode.won else "Lost" if episode.over else "Not won"
-        return f"{outcome} after {len(self.actions)} moves, with {episode.cleared} of {self.game.rules.to_clear} cards cleared."
+        cleared = f"{episode.cleared} of {self.game.rules.to_clear} cards cleared"
+        return f"{outcome} after {len(self.actions)} moves, with {cleared}."
 
     def save(self, path: Path) -> None:
         rules = {"game": self.game.name, "options": dict(self.options), "deal": self.deal}
