@@ -22,7 +22,7 @@ _PLAN = record_type(length=np.int64, actions=(np.int16, 128))  # the next action
 _CANDIDATES, _CLOSE_ENOUGH, _FULL_EFFORT_FROM = 4, 0.7, 0.1
 _SHORTLIST = record_type(nodes=(np.int64, _CANDIDATES), totals=(np.float64, _CANDIDATES))
 # How many sampled deals a stop's own value is worth.
-_TRUST_IN_NETWORK, _TRUST_IN_FORMULA = 60.0, 10.0
+_TRUST_IN_NETWORK, _TRUST_IN_FORMULA = 200.0, 10.0
 
 
 @jitable

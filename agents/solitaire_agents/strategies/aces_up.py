@@ -73,7 +73,14 @@ def _survey(state: Record, survey: Record) -> None:
 
 @jitable
 def odds(state: Record) -> float:
-    return 0.0
+    """Low, level piles, high cards on top, and no Ace lying on another card."""
+    rounds, faults = state.stock.left // PILES, 0.0
+    for pile in range(PILES):
+        height = int(state.height[pile])
+        faults += 0.06 * height**2 + 0.08 * height - 0.005 * strength(state.top[pile])
+        for level in range(1, height):
+            faults += 1.2 * _is_ace(state.tableau[pile, level])
+    return 4.35 * np.sqrt(rounds) - 1.12 * rounds - 5 - faults
 
 
 _words = Vocabulary()
@@ -164,5 +171,5 @@ STRATEGY = Strategy(
     heuristic=heuristic,
     solver=solve_aces_up,
     eager=tuple(range(DISCARD, DEAL, TARGETS)),
-    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=PILES + 1, pointless=pointless),
+    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=PILES + 1, pointless=pointless, nodes=3000),
 )

@@ -1,10 +1,10 @@
-"""How to play Golf: make the longest run that the table offers, and deal only when stuck."""
+"""How to play Golf: make the best run that the table offers, and deal only when stuck."""
 
 import numpy as np
 
 from solitaire_agents.solvers.golf import solve_golf
 from solitaire_agents.strategies.strategy import Rounds, Strategy, Vocabulary, emit
-from solitaire_envs.cards import KING, NO_CARD, rank_of
+from solitaire_envs.cards import ACE, KING, NO_CARD, rank_of
 from solitaire_envs.compiling import Array, Record, jitable, record_type
 from solitaire_envs.games import stock
 from solitaire_envs.games.golf.rules import (
@@ -23,27 +23,34 @@ from solitaire_envs.machine import copy_of, scratch
 
 
 @jitable
-def _run_length(state: Record, first: int) -> int:
-    """How far a run gets that starts at pile `first`, and goes on from the tallest pile that fits."""
-    trial, pile, length = copy_of(state), first, 0
+def _relief(state: Record, pile: int) -> int:
+    """How good it is to be rid of a pile's top card. Aces and Kings have only half as many neighbours."""
+    rank = rank_of(top_card(state, pile))
+    return int(state.height[pile]) + 13 * ((rank in (ACE, KING)) and not state.wrap)
+
+
+@jitable
+def _run_relief(state: Record, first: int) -> int:
+    """The relief of a run that starts at pile `first`, and always goes on with the most welcome card."""
+    trial, pile, total = copy_of(state), first, 0
     while pile != DEAL:
+        total += _relief(trial, pile)
         play(trial, pile)
-        pile, tallest, length = DEAL, 0, length + 1
+        pile, most = DEAL, 0
         for other in range(PILES):
-            if trial.height[other] > tallest and are_neighbours(trial, top_card(trial, other), waste_top(trial)):
-                pile, tallest = other, trial.height[other]
-    return length
+            if are_neighbours(trial, top_card(trial, other), waste_top(trial)) and _relief(trial, other) > most:
+                pile, most = other, _relief(trial, other)
+    return total
 
 
 @jitable
 def heuristic(state: Record, mask: Array) -> int:
-    """Start the longest run; of equal ones, from the tallest pile."""
-    best, highest = DEAL, 0
+    """Start the run that takes most from tall piles, and most Aces and Kings."""
+    best, most = DEAL, 0
     for pile in range(PILES):
-        if mask[pile]:
-            merit = (TALLEST + 1) * _run_length(state, pile) + int(state.height[pile])
-            if merit > highest:
-                best, highest = pile, merit
+        relief = _run_relief(state, pile) if mask[pile] else 0
+        if relief > most:
+            best, most = pile, relief
     return best
 
 
@@ -128,5 +135,5 @@ def describe(state: Record, tokens: Record) -> None:
 STRATEGY = Strategy(
     heuristic=heuristic,
     solver=solve_golf,
-    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1, nodes=500),
+    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1),
 )

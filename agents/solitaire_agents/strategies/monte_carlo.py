@@ -106,5 +106,5 @@ def describe(state: Record, tokens: Record) -> None:
 STRATEGY = Strategy(
     heuristic=heuristic,
     distance=distance,
-    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1, nodes=500),
+    rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=KING + 1),
 )

@@ -53,7 +53,7 @@ class Rounds:
     groups: int
     pointless: Callable[[Record, int], bool] = _never
     """(state, action): whether lookahead may skip a legal move."""
-    nodes: int = 2000
+    nodes: int = 500
     """The default budget of `search` and `pretrained+search` for one round."""
 
 

@@ -10,13 +10,13 @@ from solitaire_envs.games.thirteen.encodings import LOWER_OF_SUIT, is_break, wai
 from solitaire_envs.games.thirteen.rules import PILES, cleared, play, targets
 from solitaire_envs.machine import copy_of, count_bits
 
-# What the heuristic counts against a position, in the order of `_faults`, then for it.
+# What the heuristic counts against a position, and for it. The last two rows were tuned on validation deals.
 _WEIGHTS = np.array(
     [
         # cards left, burying, breaks, blocked, building moves, ranks on show, empty piles
         [10, 2, 5, 0, -1, -5, 0],  # Lucky Piles
-        [10, 2, 5, 2, -1, -2, 0],  # Lucky Thirteen
-        [10, 1, 5, 1, -1, 0, -15],  # Luckier Thirteen
+        [10, 2, 2, 6, -3, -6, 0],  # Lucky Thirteen
+        [10, 2, 0, 1, -3, 0, -5],  # Luckier Thirteen
     ]
 )
 

@@ -74,8 +74,7 @@ class AfterstateLearner:
             _trainer(rules, strategy),
             (new_tree(rules), records(_MOST_ROUNDS, rules.state)),
         )
-        deals = recipe.model_dump(include={"deals", "shuffle_deals"})
-        self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **deals, **recipe.options)
+        self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **recipe.deal_options(), **recipe.options)
         self._batch.seed(substreams(stream_of(recipe.seed), np.arange(_GAMES_AT_A_TIME)))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:

@@ -80,7 +80,7 @@ class PpoLearner:
     def __init__(self, recipe: PpoRecipe) -> None:
         self.recipe = recipe
         view = recipe.model_dump(include={"encoding", "mask_repeats"})
-        episodes = recipe.model_dump(include={"reward", "max_episode_steps", "deals", "shuffle_deals"})
+        episodes = recipe.model_dump(include={"reward", "max_episode_steps"}) | recipe.deal_options()
         self.envs = SolitaireVecEnv(find_game(recipe.game), recipe.n_envs, **view, **episodes, **recipe.options)
         shared = PpoRecipe.model_fields.keys() & set(MaskablePPO.__init__.__code__.co_varnames) - {"device"}
         self.model = MaskablePPO(

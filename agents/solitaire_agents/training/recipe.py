@@ -6,8 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from solitaire_agents.solvers.jobs import solve_each
+from solitaire_agents.solvers.solution import LOST
+from solitaire_envs.deals import FIRST_TRAINING_DEAL
 from solitaire_envs.errors import InputError, one_of, unknown
 from solitaire_envs.files import read_text
 from solitaire_envs.registry import address_of, find_game
@@ -36,14 +40,29 @@ class Recipe(BaseModel):
     """Train on these deals only, in order. By default, on a stream of training deals."""
     shuffle_deals: bool = False
     """Draw from `deals` at random instead."""
+    screen_deals: Annotated[int, Field(ge=0, le=10**7)] = 0
+    """Look through this many training deals, and train on those that the solver cannot rule out at a glance."""
     validation_deals: str = "validation:1000"
     """The deals that choose the best weights."""
     checkpoints: Size = 20
     """How many times to validate and save, at even intervals."""
 
+    def deal_options(self) -> dict[str, Any]:
+        """The env's `deals` and `shuffle_deals`."""
+        if not self.screen_deals:
+            return {"deals": self.deals, "shuffle_deals": self.shuffle_deals}
+        if self.deals is not None:
+            raise InputError("Set either deals or screen_deals, not both.")
+        numbers = FIRST_TRAINING_DEAL + np.arange(self.screen_deals)
+        results = solve_each(find_game(self.game), self.options, numbers, nodes=1, workers=1, ray=None)
+        return {"deals": [result["deal"] for result in results if result["verdict"] != LOST], "shuffle_deals": True}
+
     def fingerprint(self) -> str:
-        """The same for runs that differ only in their seed, or in where they ran."""
-        settings = self.model_dump_json(exclude={"seed", *MAY_CHANGE_ON_RESUME})
+        """The same for runs that differ only in their seed, or in where they ran.
+
+        Defaults are left out, so that a new setting does not change the fingerprints of stored runs.
+        """
+        settings = self.model_dump_json(exclude={"seed", *MAY_CHANGE_ON_RESUME}, exclude_defaults=True)
         return hashlib.blake2b(settings.encode(), digest_size=6).hexdigest()
 
 
