@@ -41,6 +41,7 @@ class ImportedPolicy(CustomPolicy):
         self._folder = Path(source).expanduser().resolve().parent if self._is_file else Path.cwd()
         self._source = Path(source).expanduser().resolve().name if self._is_file else source
         super().__init__(self._import(self._folder))
+        self._files = self._own_files()
 
     def _import(self, folder: Path) -> Any:
         if str(folder) not in sys.path:
@@ -51,16 +52,24 @@ class ImportedPolicy(CustomPolicy):
             raise unknown(f"name in {self._source}", self._attribute, names)
         return getattr(module, self._attribute)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _own_files(self) -> dict[str, bytes]:
         names = {self._source} if self._is_file else set()
         for name, module in list(sys.modules.items()):
-            for relative in (name.replace(".", "/") + ending for ending in (".py", "/__init__.py")):
-                if vars(module).get("__file__") == str(self._folder / relative) if inspect.ismodule(module) else False:
-                    names.add(relative)
-        return vars(self) | {"player": {name: (self._folder / name).read_bytes() for name in names}}
+            path = vars(module).get("__file__") if inspect.ismodule(module) else None
+            candidates = (name.replace(".", "/") + ending for ending in (".py", "/__init__.py"))
+            names.update(relative for relative in candidates if path == str(self._folder / relative))
+        return {name: (self._folder / name).read_bytes() for name in names}
+
+    def __copy__(self) -> "ImportedPolicy":
+        twin = object.__new__(ImportedPolicy)  # without importing the file again
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"player": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        files, folder = state["player"], state["_folder"]
+        files, folder = state["_files"], state["_folder"]
         vars(self).update(state)
         if not all((folder / name).is_file() and (folder / name).read_bytes() == code for name, code in files.items()):
             self._copy = tempfile.TemporaryDirectory()  # another machine

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs the command line in this process, in an empty folder."""
+    from typer.testing import CliRunner
+
+    from solitaire_agents.cli import app
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, typed=None, status=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), input=typed, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.stderr if status else result.stdout
+
+    return run

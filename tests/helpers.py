@@ -1,0 +1,80 @@
+import itertools
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from solitaire_envs.registry import GAMES as REGISTERED
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-c", "from solitaire_agents.cli import main; main()"]
+GAMES = list(REGISTERED.values())
+ENCODINGS = ["features", "planes", "cards"]
+DECK = [rank + suit for suit in "CDHS" for rank in "A23456789TJQK"]
+WORKED_EXAMPLE = ["t0>x", "t2>x", "deal", "t3>x", "deal", "deal", "t2>x", "t1>x", "t1>x", "t2>x"]
+
+
+def name_of(value):
+    return getattr(value, "name", None)
+
+
+def all_rules(game):
+    """Every combination of a game's options."""
+    return [
+        dict(zip(game.options, on, strict=True)) for on in itertools.product([False, True], repeat=len(game.options))
+    ]
+
+
+def random_action(rng, mask):
+    return int(rng.choice(np.flatnonzero(mask)))
+
+
+def legal(env):
+    game = env.unwrapped
+    return {game.action_name(action) for action in np.flatnonzero(game.action_masks())}
+
+
+def play(env, *moves):
+    """Make moves by name, and return the last step."""
+    return [env.step(env.unwrapped.parse_action(move)) for move in moves][-1]
+
+
+def start(env_id, position, **options):
+    env = gym.make(env_id, **{"on_illegal": "raise"} | options)
+    env.reset(options={"position": position})
+    return env
+
+
+def piles(text):
+    """ "AS 2H | | 3D" as three piles, bottom card first."""
+    return [pile.split() for pile in text.split("|")]
+
+
+def wins(env_id, reset_options, moves, **options):
+    """Whether the moves are legal, and win within the env's cap."""
+    env = gym.make(env_id, on_illegal="raise", encoding="cards", **options)
+    _, info = env.reset(options=reset_options)
+    for move in moves:
+        _, _, terminated, truncated, info = play(env, move)
+        assert terminated or not truncated
+    return info["is_success"]
+
+
+def python(*arguments, cwd=None, **variables):
+    """Run a fresh interpreter, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, env=os.environ | variables
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done
+
+
+def wait_for(condition, process, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.02)

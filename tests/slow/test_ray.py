@@ -1,0 +1,75 @@
+"""A real local Ray cluster."""
+
+import os
+import shutil
+
+import pytest
+
+from helpers import ROOT, python
+from solitaire_agents import evaluate, load_policy, solve, train
+from solitaire_agents.training.recipe import read_recipe
+from solitaire_agents.training.seeds import _train_job
+
+pytestmark = pytest.mark.slow
+POLICY = """
+import os, signal, pathlib
+from sidekick import last_legal
+
+def policy(observations, masks):
+    fuse = pathlib.Path({fuse!r})
+    if fuse.exists() and os.getpid() != {driver}:
+        fuse.unlink(missing_ok=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return last_legal(masks)
+"""
+RECIPE = {"game": "aces_up", "algorithm": "afterstate", "steps": 20_000, "checkpoints": 1}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    import ray
+
+    ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+    yield "auto"
+    ray.shutdown()
+
+
+@pytest.fixture
+def spec(tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    (folder / "sidekick.py").write_text("def last_legal(masks): return 20 - masks[:, ::-1].argmax(axis=1)")
+    (folder / "mine.py").write_text(POLICY.format(fuse=str(tmp_path / "fuse"), driver=os.getpid()))
+    return f"{folder}/mine.py:policy"
+
+
+def test_killing_a_worker_changes_nothing_and_workers_need_no_files(cluster, spec, tmp_path):
+    run = train(RECIPE, tmp_path / "run")
+    policies = [load_policy(each, game="aces_up") for each in (spec, run, "random")]
+    alone = evaluate("aces_up", policies, "test:400").outcomes
+    shutil.rmtree(run), shutil.rmtree(tmp_path / "code")
+    (tmp_path / "fuse").touch()
+    on_ray = evaluate("aces_up", policies, "test:400", ray=cluster).outcomes
+    assert not (tmp_path / "fuse").exists() and all((alone[name] == on_ray[name]).all() for name in alone)
+
+
+def test_solving(cluster):
+    assert solve("lucky_piles", "test:50", ray=cluster) == solve("lucky_piles", "test:50")
+
+
+def test_training_seeds(cluster, cli, tmp_path):
+    settings = "--steps", 20_000, "--set", "checkpoints=1", "--set", "validation_deals=validation:100"
+    cli("train", "aces_up_afterstate", *settings, "--seeds", "3,4", "--ray", cluster, "--out", "many")
+    cli("train", "aces_up_afterstate", *settings, "--seed", 4, "--out", "one")
+    assert (tmp_path / "many/seed4/weights.safetensors").read_bytes() == (
+        tmp_path / "one/weights.safetensors"
+    ).read_bytes()
+
+
+def test_a_worker_with_its_own_disk_sends_the_run_back(tmp_path):
+    job = read_recipe(RECIPE, {}), tmp_path / "unreachable", {}
+    assert {"weights.safetensors", "metrics.csv"} < _train_job(tmp_path / "no beacon", False, job).keys()
+    assert not (tmp_path / "unreachable").exists()
+
+
+def test_local_starts_a_cluster_of_its_own():
+    assert "heuristic" in python(ROOT / "evaluate.py", "golf", "--deals", "test:50", "--ray", "local").stdout

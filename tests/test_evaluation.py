@@ -1,0 +1,223 @@
+import csv
+import json
+import re
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from helpers import ROOT, random_action
+from solitaire_agents import evaluate, load_policy
+from solitaire_envs import InputError
+
+
+def last_legal(observations, masks):
+    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+
+
+def noisy(observations, masks):
+    return (np.random.random(masks.shape) * masks).argmax(axis=1)  # noqa: NPY002 (as careless users do)
+
+
+class Remembering:
+    """Uses chance and memory in the proper way."""
+
+    encoding = "planes"
+
+    def start(self, seeds):
+        assert seeds.dtype == np.uint64
+        generators = [np.random.default_rng(seed) for seed in seeds]
+        return lambda observations, masks: [random_action(*pair) for pair in zip(generators, masks, strict=True)]
+
+
+def test_outcomes_are_those_of_the_public_env():
+    outcomes = evaluate("LUCKYPILES-V0", "heuristic", "test:40").outcomes["heuristic"]
+    policy = load_policy("heuristic", game="lucky_piles")
+    env = gym.make("LuckyPiles-v0", encoding=policy.encoding, mask_repeats=policy.mask_repeats)
+    for deal, outcome in enumerate(outcomes, start=1):
+        (observation, info), moves, terminated, truncated = env.reset(options={"deal": deal}), 0, False, False
+        while not (terminated or truncated):
+            observation, _, terminated, truncated, info = env.step(
+                policy(observation[None], info["action_mask"][None])[0]
+            )
+            moves += 1
+        assert outcome.item() == (info["is_success"], not terminated, info["cards_cleared"], moves)
+
+
+def test_outcomes_do_not_depend_on_workers():
+    policies = ["random", "search", noisy, Remembering()]
+    alone, shared = (evaluate("aces_up", policies, "test:60", workers=workers).outcomes for workers in (1, 2))
+    assert list(alone) == ["random", "search", "noisy", "Remembering", "heuristic"]
+    assert all((alone[name] == shared[name]).all() for name in alone)
+
+
+@pytest.mark.parametrize("game", ["aces_up", "lucky_piles"])
+def test_built_in_outcomes_depend_on_the_seed_and_not_on_other_deals(game):
+    many, few, reseeded = (
+        evaluate(game, ["random", "search"], deals, seed=seed).outcomes
+        for deals, seed in [("1-90", 0), ("31-50", 0), ("31-50", 1)]
+    )
+    assert all((many[name][30:50] == few[name]).all() for name in many)
+    assert (few["random"] != reseeded["random"]).any()
+
+
+def test_a_looping_policy_ends_at_the_cap_and_is_counted():
+    def shuffler(observations, masks):
+        return masks.argmax(axis=1)
+
+    result = evaluate("lucky_piles", shuffler, "test:20", max_steps=30).to_dict()["results"][0]
+    assert result["truncated"] >= 18 and result["moves"]["mean"] > 27
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        (lambda masks: np.where(np.arange(len(masks)) == 1, 0, 20), r"deal 8: it chose the illegal action 0 \(t0>t0\)"),
+        (lambda masks: np.full(len(masks), np.nan), "deal 7: it returned NaN"),
+        (lambda masks: np.full(len(masks), 21), "deal 7: it returned 21, which is not an action"),
+        (lambda masks: np.full(len(masks), 19.5), "deal 7: it returned 19.5"),
+        (lambda masks: masks, r"deal 7 .* shape \(3, 21\)"),
+        (lambda masks: None, "deal 7 .* returned object"),
+        (lambda masks: 1 / 0, "deal 7 .* raised ZeroDivisionError"),
+    ],
+)
+def test_a_failing_policy_is_named_with_the_deal_and_the_move(answer, fault):
+    moves = iter(range(1, 99))
+
+    def mine(observations, masks):
+        return answer(masks) if next(moves) == 3 else last_legal(observations, masks)
+
+    with pytest.raises(InputError, match=f"policy mine failed at move 3 of {fault}"):
+        evaluate("aces_up", mine, "7-9")
+
+
+def test_the_command_writes_what_is_needed_to_repeat_it(cli, tmp_path):
+    spec = f"{ROOT}/examples/my_policy.py:policy"
+    table = cli(
+        "evaluate",
+        "Aces-Up",
+        "--policy",
+        spec,
+        "--deals",
+        "test:3000",
+        "--option",
+        "fill_gaps=True",
+        "--json",
+        "a.json",
+        "--csv",
+        "a.csv",
+    )
+    figures = json.loads((tmp_path / "a.json").read_text())
+    assert figures.items() >= {"format": 1, "env_id": "AcesUp-v0", "deals": "1-3000", "max_episode_steps": 200}.items()
+    assert figures["options"] == {"fill_gaps": True, "forced_discards": False, "lone_moves": True, "open_stock": False}
+    (mine, heuristic), (comparison,) = figures["results"], figures["comparisons"]
+    assert mine["policy"] == spec and 0 < mine["wins"] < heuristic["wins"] and figures["ceiling"] is None
+    assert comparison["difference"] == pytest.approx(mine["win_rate"] - heuristic["win_rate"])
+    assert "fill_gaps=true" in table and "test:3000" in table and f"{mine['win_rate']:.2%}" in table
+    with (tmp_path / "a.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 6000 and sum(int(row["won"]) for row in rows if row["policy"] == spec) == mine["wins"]
+    assert "test:3000" in cli("evaluate", "aces_up", "--policy", "random", "--deals", "a.csv")
+
+
+def test_a_bad_output_path_is_reported_before_any_work(cli, tmp_path):
+    (tmp_path / "old.json").write_text("earlier")
+    (tmp_path / "bad.py").write_text("def policy(observations, masks): raise KeyboardInterrupt")
+    arguments = "evaluate", "aces_up", "--policy", "bad.py:policy", "--json", "old.json"
+    assert "no folder nowhere" in cli(*arguments, "--csv", "nowhere/a.csv", status=2)
+    assert "Interrupted" in cli(*arguments, status=130)
+    assert (tmp_path / "old.json").read_text() == "earlier"
+
+
+def test_names_stay_text(tmp_path):
+    result = evaluate("aces_up", {"=cmd|<script>$x^$": last_legal}, "test:200")
+    result.save_csv(tmp_path / "a.csv")
+    result.save_report(tmp_path / "a.html")
+    assert (tmp_path / "a.csv").read_text().splitlines()[1].startswith("aces_up,1,'=cmd")
+    for page in result._repr_html_(), (tmp_path / "a.html").read_text():
+        assert "cmd|&lt;script&gt;" in page and "cmd|<" not in page
+
+
+def test_the_table_says_what_cannot_be_told_apart():
+    assert re.search(
+        r"search and heuristic cannot be told apart: .* roughly [\d,]+ deals",
+        str(evaluate("aces_up", "search", "test:400")),
+    )
+
+
+def test_warnings():
+    with pytest.warns(UserWarning, match="2 of these deals are training deals"):
+        evaluate("aces_up", "random", "9999999-10000001")
+    with pytest.warns(UserWarning, match="1 duplicate"):
+        assert evaluate("aces_up", "random", [3, 1, 3]).to_dict()["deals"] == "3,1"
+    with pytest.warns(UserWarning, match="trained under other rules: fill_gaps=false"):
+        assert "other rules" in str(evaluate("aces_up", "pretrained", 1, options={"fill_gaps": True}))
+    with warnings.catch_warnings(action="error"):
+        assert "pretrained" not in evaluate("aces_up", deals=1, options={"fill_gaps": True}).outcomes
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["ace_up"], "Did you mean 'aces_up'"),
+        (["aces_up", "--policy", "heuristik"], "Did you mean 'heuristic'"),
+        (["aces_up", "--policy", "search,node=5"], "Did you mean 'nodes'"),
+        (["aces_up", "--policy", "search,nodes=-1"], "whole number"),
+        (["aces_up", "--policy", "heuristic,encoding=planes"], "only with the encoding 'cards'"),
+        (["aces_up", "--policy", "missing.py:policy"], "no file missing.py"),
+        (["aces_up", "--policy", "os:nothing"], "name in os"),
+        (["aces_up", "--policy", "sb3:missing.zip"], "no file missing.zip"),
+        (["aces_up", "--policy", "."], "not a run folder"),
+        (["golf", "--policy", ROOT / "agents/solitaire_agents/bundled/aces_up"], "cannot play golf"),
+        (["aces_up", "--option", "wrap=true"], "fill_gaps, forced_discards"),
+        (["aces_up", "--option", "fill_gaps"], "key=value"),
+        (["aces_up", "--max-steps", "0"], "max_steps"),
+    ],
+)
+def test_bad_arguments(cli, arguments, cause):
+    assert cause in cli("evaluate", *arguments, status=2)
+
+
+def test_the_whole_suite_in_one_table(cli, tmp_path):
+    table = cli("evaluate", "all", "--policy", "random", "--deals", "test:20", "--json", "all.json")
+    games = json.loads((tmp_path / "all.json").read_text())["games"]
+    assert len(games) == 6 and all(
+        re.search(f"^{each['game']} +test:20", table, re.M) and each["ceiling"] for each in games
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"3\n1000\n42\n",
+        b"\xef\xbb\xbf3\r\n\r\n 1000 \r\n42",
+        b"My deals\n\n3\n1,000\n42.0\n",
+        b"Results, March\r\n;;\r\nPolicy;DEAL;won\r\na,b;3;1\r\n;;\r\nc;1000,0;0\r\nd;42;1\r\n",
+        b'Deals\n\npolicy,deal\n"x, y",3\nz,"1,000"\nz,42\n',
+        "deal\tnote\n3\tété\n1000\t\n42\tx\n".encode("utf-16"),
+        "note,Deal \nété,3\r,1000\r,42".encode("cp1252"),
+    ],
+)
+def test_deal_files_as_people_save_them(tmp_path, content):
+    (tmp_path / "deals.csv").write_bytes(content)
+    assert evaluate("aces_up", "random", tmp_path / "deals.csv").deals.tolist() == [3, 1000, 42]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("1\n\nfour\n", "line 3: 'four'"),
+        ("12x\n4\n", "line 1: '12x'"),
+        ("deal\n1.000\n", "line 2: '1.000'"),
+        ("won,deal\n1,\n", "line 2: ''"),
+        ("deal\n-4\n", "line 2: '-4'"),
+        ("4294967296", "line 1: deal 4294967296 is out of range"),
+        ("deal\n", "holds 0 deals"),
+        ("PK\x03\x04\0\0\0", "not a text file"),
+    ],
+)
+def test_bad_deal_files(tmp_path, content, cause):
+    (tmp_path / "deals.csv").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        evaluate("aces_up", "random", tmp_path / "deals.csv")

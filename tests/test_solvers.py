@@ -1,0 +1,129 @@
+import json
+import signal
+import subprocess
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from helpers import COMMAND, DECK, GAMES, all_rules, name_of, play, wait_for, wins
+from solitaire_agents import solve
+from solitaire_agents.solvers.best_first import solve_best_first
+from solitaire_agents.solvers.verdicts import LETTERS, shipped_verdicts
+from solitaire_envs.registry import find_game
+
+ACES_UP = find_game("aces_up")
+
+
+def unpruned(game, position, options, nodes=3_000_000):
+    """The generic solver, which tries every move. The specialised ones must agree with it."""
+    return solve_best_first(game, game.state_of(position, game.resolve(options)), nodes).verdict
+
+
+def dealt(game, deal, **options):
+    env = gym.make(game.env_id, **options).unwrapped
+    env.reset(options={"deal": deal})
+    return env
+
+
+def small_aces_up(rng, rounds, on_table):
+    """The Aces, and few enough other cards for a search of every move."""
+    others = rng.choice([card for card in DECK if card[0] != "A"], 4 * rounds + on_table - 4, replace=False)
+    cards = rng.permutation([*others, "AC", "AD", "AH", "AS"]).tolist()
+    places = rng.integers(4, size=on_table)
+    return {
+        "tableau": [[cards[i] for i in np.flatnonzero(places == pile)] for pile in range(4)],
+        "stock": cards[on_table:],
+    }
+
+
+@pytest.mark.parametrize("game", GAMES, ids=name_of)
+def test_winning_lines_replay_under_every_option(game):
+    lines = 0
+    for options in all_rules(game):
+        for result in solve(
+            game.name,
+            "1-40" if game.name == "lucky_thirteen" else "1-6",
+            options=options,
+            nodes=500_000 if game.name == "golf" else 20_000,
+        ):
+            assert bool(result["moves"]) == (result["verdict"] == "won")
+            assert not result["moves"] or wins(game.env_id, {"deal": result["deal"]}, result["moves"], **options)
+            lines += bool(result["moves"])
+    assert lines >= 4
+
+
+@pytest.mark.parametrize("options", [rules for rules in all_rules(ACES_UP) if not rules["open_stock"]], ids=str)
+def test_aces_up_prunes_agree_with_unpruned_search(options):
+    rng = np.random.default_rng(0)
+    positions = [small_aces_up(rng, rng.integers(5), rng.integers(4, 9)) for _ in range(400)]
+    verdicts = [result["verdict"] for result in solve("aces_up", positions=positions, options=options)]
+    assert verdicts == [unpruned(ACES_UP, position, options) for position in positions]
+    assert min(verdicts.count("won"), verdicts.count("lost")) > 40
+
+
+def test_holding_a_discard_and_moving_a_lone_card_each_win_more_deals():
+    rng = np.random.default_rng(1)
+    positions = [small_aces_up(rng, 4, 6) for _ in range(400)]
+    free, forced, strict = (
+        np.array([result["verdict"] == "won" for result in solve("aces_up", positions=positions, options=options)])
+        for options in ({}, {"forced_discards": True}, {"forced_discards": True, "lone_moves": False})
+    )
+    assert (free >= forced).all() and (forced >= strict).all() and free.sum() > forced.sum() > strict.sum()
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+def test_the_golf_prune_agrees_with_unpruned_search(wrap):
+    golf, positions = find_game("golf"), [dealt(find_game("golf"), deal).position() for deal in range(60)]
+    positions = [p | {"tableau": [pile[:2] for pile in p["tableau"]], "stock": p["stock"][:9]} for p in positions]
+    verdicts = [result["verdict"] for result in solve("golf", positions=positions, options={"wrap": wrap})]
+    assert verdicts == [unpruned(golf, position, {"wrap": wrap}) for position in positions]
+    assert set(verdicts) == {"won", "lost"}
+
+
+def test_the_lucky_thirteen_prune_agrees_with_unpruned_search():
+    game, results = find_game("lucky_thirteen"), solve("lucky_thirteen", "1-150", nodes=5000)
+    ruled_out = [dealt(game, result["deal"]).position() for result in results if result["nodes"] == 0]
+    assert len(ruled_out) > 100 and all(unpruned(game, position, {}, 5000) != "won" for position in ruled_out)
+    for result in results:  # nor is any position on a winning line ruled out
+        env = dealt(game, result["deal"])
+        for move in result["moves"][:-1]:
+            play(env, move)
+            assert solve("lucky_thirteen", positions=env.position(), nodes=1)[0]["verdict"] != "lost"
+
+
+def test_known_lucky_piles_deals():
+    assert [result["verdict"] for result in solve("lucky_piles", [1_007_672, 1_017_998, 42])] == ["lost", "lost", "won"]
+    assert solve("lucky_piles", 42, nodes=3)[0]["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize("game", GAMES, ids=name_of)
+def test_a_sample_of_the_shipped_verdicts(game):
+    deals = np.arange(1, 10_001, 667)
+    assert [LETTERS[result["verdict"]] for result in solve(game.name, deals)] == list(
+        shipped_verdicts(game, game.options, deals)
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_job_resumes_to_the_same_file(cli, tmp_path, stop):
+    job = ["solve", "lucky_piles", "--deals", "test:1500", "--nodes", "20000", "--json"]
+    partial = tmp_path / "a.json.partial"
+    with subprocess.Popen([*COMMAND, *job, "a.json"], stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: partial.exists() and partial.stat().st_size > 2000, process)
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1] and process.returncode != 0
+    partial.write_bytes(partial.read_bytes()[:-7])  # as if the last write was cut short
+    assert "--resume" in cli(*job, "a.json", status=2)
+    assert "nodes = 20000, not 5" in cli(*job, "a.json", "--resume", "--nodes", "5", status=2)
+    assert cli(*job, "a.json", "--resume") == cli(*job, "b.json", "--workers", "2") == cli(*job, "a.json", "--resume")
+    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text() and not partial.exists()
+    assert [result["deal"] for result in json.loads((tmp_path / "a.json").read_text())["results"]] == [*range(1, 1501)]
+
+
+def test_the_command_solves_a_position_and_says_that_it_sees_the_stock(cli, tmp_path):
+    (tmp_path / "p.json").write_text(
+        '{"tableau": [["AS", "2S"], ["AH"], ["AD"], []], "stock": ["AC", "2H", "3H", "2D"]}'
+    )
+    output = cli("solve", "aces_up", "--position", "p.json")
+    assert "Moves: " in output and "sees the stock" in output

@@ -1,0 +1,59 @@
+"""Intervals and tests, against statsmodels and by simulation."""
+
+import numpy as np
+import pytest
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.weightstats import DescrStatsW
+
+from solitaire_agents.evaluation.statistics import Paired, mean_interval, over_seeds_and_deals, wilson
+
+
+def covers(interval, truth):
+    return interval[0] <= truth <= interval[1]
+
+
+@pytest.mark.parametrize(("wins", "deals"), [(0, 50), (50, 50), (1, 1), (1530, 100_000), (17, 20)])
+def test_wilson(wins, deals):
+    assert wilson(wins, deals) == pytest.approx(proportion_confint(wins, deals, method="wilson"), abs=1e-12)
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, 0), (0, 9), (100, 0), (30, 30), (12, 25)])
+def test_mcnemar_and_the_paired_interval(first, second):
+    paired = Paired(first, second, 100)
+    assert paired.p_value() == pytest.approx(mcnemar([[0, first], [second, 0]], exact=True).pvalue)
+    low, high = paired.interval()
+    assert -1 <= low <= paired.difference() <= high <= 1 and low < high
+
+
+def test_with_one_sided_disagreement_the_paired_interval_meets_wilsons():
+    assert Paired(0, 0, 80).interval()[1] == pytest.approx(wilson(0, 80)[1])
+    assert Paired(4, 0, 80).interval()[1] == pytest.approx(wilson(4, 80)[1])
+
+
+def test_means():
+    values = np.random.default_rng(0).exponential(size=30)
+    assert mean_interval(values) == pytest.approx(DescrStatsW(values).tconfint_mean())
+    assert mean_interval(values[:1]) is None
+
+
+@pytest.mark.parametrize(("first", "second", "deals"), [(0.004, 0.002, 2000), (0.15, 0.01, 200), (0.2, 0.2, 50)])
+def test_coverage(first, second, deals):
+    draws = np.random.default_rng(0).multinomial(deals, [first, second, 1 - first - second], 600).tolist()
+    assert 0.925 <= np.mean([covers(Paired(a, b, deals).interval(), first - second) for a, b, _ in draws]) <= 0.985
+    assert 0.925 <= np.mean([covers(wilson(a, deals), first) for a, _, _ in draws]) <= 0.985
+
+
+@pytest.mark.parametrize("seed_spread", [0.0, 0.05])
+def test_coverage_over_seeds_and_deals(seed_spread):
+    rng, hits = np.random.default_rng(0), []
+    for _ in range(600):
+        chances = 0.5 + rng.normal(0, seed_spread, (4, 1)) + rng.uniform(-0.3, 0.3, 300)
+        hits.append(covers(over_seeds_and_deals(rng.random((4, 300)) < chances), 0.5))
+    assert 0.925 <= np.mean(hits) < 1
+
+
+def test_the_deals_needed_usually_settle_the_question():
+    needed = Paired(12, 8, 200).deals_needed()
+    draws = np.random.default_rng(0).multinomial(needed, [0.06, 0.04, 0.9], 300).tolist()
+    assert 0.68 <= np.mean([Paired(a, b, needed).p_value() < 0.05 for a, b, _ in draws]) <= 0.88

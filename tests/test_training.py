@@ -1,0 +1,185 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file, save_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from helpers import COMMAND, ROOT, wait_for
+from solitaire_agents import evaluate, load_policy, train
+from solitaire_agents.training.recipe import ALGORITHMS, bundled_recipes, read_recipe
+from solitaire_envs import InputError
+
+TINY = {
+    "game": "golf",
+    "steps": 2048,
+    "n_envs": 16,
+    "n_steps": 16,
+    "checkpoints": 2,
+    "validation_deals": "validation:20",
+}
+TINY_AFTERSTATE = {"game": "aces_up", "algorithm": "afterstate", "steps": 30_000, "checkpoints": 2}
+
+
+def metrics(folder):
+    with (folder / "metrics.csv").open() as file:
+        return [{key: value for key, value in row.items() if key != "seconds"} for row in csv.DictReader(file)]
+
+
+def toml(settings):
+    return "\n".join(f"{key} = {json.dumps(value)}" for key, value in settings.items())
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "run"
+    return train("lucky_piles", out, steps=50_000, n_envs=128, checkpoints=2, validation_deals="validation:50")
+
+
+def test_a_short_run_clearly_beats_random(run):
+    figures = evaluate("lucky_piles", run, "test:200", baseline="random,mask_repeats=true").to_dict()
+    assert figures["comparisons"][0]["ci95"][0] > 0.3
+
+
+def test_afterstate_learning_clearly_beats_its_first_weights(tmp_path):
+    first, trained = (
+        train(TINY_AFTERSTATE, tmp_path / str(rate), steps=300_000, learning_rate=rate) for rate in (1e-12, 5e-3)
+    )
+    assert evaluate("aces_up", trained, "test:20000", baseline=first).to_dict()["comparisons"][0]["ci95"][0] > 0.005
+
+
+def test_the_run_folder(run):
+    config = json.loads((run / "config.json").read_text())
+    assert config["format"] == 1 and config["recipe"]["options"]["take_back"] and "torch" in config["versions"]
+    assert (run / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    rate = json.loads((run / "agent.json").read_text())["validation_win_rate"]
+    assert rate == max(float(row["win_rate"]) for row in metrics(run))
+    result = evaluate("lucky_piles", [run, f"sb3:{run}/model.zip"], "validation:50")
+    folder, zipped, _ = result.outcomes.values()
+    assert folder["won"].mean() == rate and (folder["won"] == zipped["won"]).mean() > 0.9
+
+
+def test_stock_sb3_loads_the_model(run):
+    from sb3_contrib import MaskablePPO
+
+    model, mask = MaskablePPO.load(run / "model.zip"), np.arange(234) == 17
+    for deterministic in (False, True):
+        assert model.predict(model.observation_space.sample(), action_masks=mask, deterministic=deterministic)[0] == 17
+
+
+@pytest.mark.parametrize("recipe", [TINY, TINY | {"encoding": "planes"}, TINY_AFTERSTATE])
+def test_the_same_seed_gives_the_same_run(tmp_path, recipe):
+    first, again, other = (
+        train(recipe, tmp_path / name, seed=seed) for name, seed in zip("abc", (1, 1, 2), strict=True)
+    )
+    assert (first / "weights.safetensors").read_bytes() == (again / "weights.safetensors").read_bytes()
+    assert metrics(first) == metrics(again) != metrics(other)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "stop"),
+    [
+        (TINY | {"steps": 20_480}, signal.SIGKILL),
+        (TINY | {"steps": 20_480}, signal.SIGINT),
+        (TINY_AFTERSTATE | {"steps": 300_000}, signal.SIGKILL),
+    ],
+)
+def test_a_stopped_run_resumes_without_a_hole_or_a_repeat(cli, tmp_path, recipe, stop):
+    (tmp_path / "r.toml").write_text(toml(recipe | {"checkpoints": 5}))
+    arguments, folder = ["train", "r.toml", "--out", "run"], tmp_path / "run"
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        wait_for((folder / "checkpoint.safetensors").exists, process)
+        process.send_signal(stop)
+        assert ("Continue with --resume" in process.communicate()[1]) == (stop == signal.SIGINT)
+    assert "already holds a run" in cli(*arguments, status=2)
+    assert "learning_rate = " in cli(*arguments, "--resume", "--set", "learning_rate=0.1", status=2)
+    cli(*arguments, "--resume")
+    resumed, whole = metrics(folder), metrics(train(tmp_path / "r.toml", tmp_path / "whole"))
+    steps, rates = [int(row["steps"]) for row in resumed], [float(row["learning_rate"]) for row in resumed]
+    assert steps == [int(row["steps"]) for row in whole] and rates == sorted(rates, reverse=True)
+    assert [event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Tensors("win_rate")] == steps
+    ours, theirs = (load_file(each / "checkpoint.safetensors") for each in (folder, tmp_path / "whole"))
+    if "algorithm" in recipe:
+        assert resumed == whole
+    else:
+        assert ours["extras/0.step"] == theirs["extras/0.step"]  # Adam went on counting
+
+
+def test_seeds_fan_out_and_are_summarised_together(cli, tmp_path):
+    (tmp_path / "r.toml").write_text(toml(TINY_AFTERSTATE))
+    folders = cli("train", "r.toml", "--seeds", "0-2", "--workers", "2").split()
+    assert folders == [f"runs/r/seed{seed}" for seed in range(3)]
+    assert metrics(tmp_path / folders[1]) == metrics(train(TINY_AFTERSTATE, "alone", seed=1))
+    result = evaluate("aces_up", folders, "test:2000")
+    (together,), runs = result.to_dict()["recipes"], result.to_dict()["results"][:3]
+    assert together["win_rate"] == pytest.approx(np.mean([each["win_rate"] for each in runs]))
+    assert together["ci95"][0] < together["win_rate"] < together["ci95"][1] and "mean of 3 seeds" in str(result)
+
+
+def test_a_run_on_listed_deals_is_flagged_on_them(tmp_path):
+    folder = train(TINY_AFTERSTATE, tmp_path / "run", deals="3000000-3000009")
+    with pytest.warns(UserWarning, match="5 of these deals were training deals"):
+        evaluate("aces_up", folder, "3000005-3000100")
+
+
+def test_screening_drops_only_hopeless_deals():
+    deals = read_recipe("lucky_thirteen", {"screen_deals": 300}).deal_options()["deals"]
+    assert 15 < len(deals) < 60 and min(deals) >= 10_000_000
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('game = "golf"\nlearnig_rate = 0.1', "Did you mean 'learning_rate'"),
+        ('game = "golf"\nsteps = -5', "setting steps"),
+        ('game = "golf"\n[options]\nwarp = true', "Did you mean 'wrap'"),
+        ('game = "golf"\ndevice = "cuda:99"', "'cuda:99' cannot be used"),
+        ('game = "lucky_piles"\nalgorithm = "afterstate"', "no afterstates"),
+        ("steps = 5", "setting game"),
+        ("game = golf", "line 1"),
+    ],
+)
+def test_a_bad_recipe_leaves_no_folder(cli, tmp_path, text, cause):
+    (tmp_path / "r.toml").write_text(text)
+    assert cause in cli("train", "r.toml", status=2) and not (tmp_path / "runs").exists()
+
+
+def test_a_recipe_as_windows_saves_it(tmp_path):
+    (tmp_path / "r.toml").write_bytes('# é\r\nGame = "Golf"\r\n[Options]\r\nWRAP = true\r\n'.encode("utf-8-sig"))
+    assert read_recipe(tmp_path / "r.toml", {}) == read_recipe({"game": "golf"}, {"options.wrap": True})
+
+
+def test_recipes_are_documented_and_made_the_bundled_agents():
+    assert all(field.description for kind in ALGORITHMS.values() for field in kind.model_fields.values())
+    recipes = [read_recipe(name, {}) for name in bundled_recipes()]
+    for path in (ROOT / "agents/solitaire_agents/bundled").glob("*/agent.json"):
+        assert read_recipe(json.loads(path.read_text())["recipe"], {}) in recipes
+
+
+def test_damaged_runs_are_clear_errors(run, tmp_path):
+    folder = shutil.copytree(run, tmp_path / "copy")
+    weights = folder / "weights.safetensors"
+    damages = [
+        (lambda: weights.write_bytes(weights.read_bytes()[:-9]), "cut short"),
+        (lambda: save_file({"w": np.zeros(3)}, weights), "not written by solitaire-rl"),
+        (
+            lambda: shutil.copy(ROOT / "agents/solitaire_agents/bundled/golf/weights.safetensors", weights),
+            "not trained by",
+        ),
+        (lambda: (folder / "agent.json").write_text('{"format": 1}'), "lacks the field"),
+        (lambda: (folder / "agent.json").write_text('{"format": 2}'), "format version 2"),
+    ]
+    for damage, cause in damages:
+        damage()
+        with pytest.raises(InputError, match=cause):
+            load_policy(folder)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_run_on_a_gpu_plays_on_the_cpu(tmp_path):
+    assert evaluate("golf", train(TINY, tmp_path / "run", device="cuda"), "test:20").entries[0].outcomes["moves"].all()
