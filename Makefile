@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow lint bench
+
+demo: .venv/with-dev  ## train an agent on Lucky Piles, and compare it with the heuristic
+	$(BIN)/python train.py configs/lucky_piles.toml --out runs/demo --resume
+	$(BIN)/python evaluate.py lucky_piles --policy random --policy heuristic --policy runs/demo --deals test:2000
+
+test: .venv/with-dev
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-slow: .venv/with-dev .venv/with-ray,torchrl,minari,window,video .venv-rllib/ready  ## needs Chromium on PATH
+	$(BIN)/pytest -m 'slow and not rllib'
+	.venv-rllib/bin/pytest -m rllib tests/slow/test_integrations.py
+
+lint: .venv/with-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/with-bench  ## on an idle machine
+	$(BIN)/python benchmarks/envs.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The package with some extras, such as .venv/with-ray,video
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch '$@'
+
+# RLlib pins an older Gymnasium, so it gets a venv of its own.
+.venv-rllib/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-rllib
+	grep -v '^gymnasium' constraints.txt > .venv-rllib/constraints.txt
+	.venv-rllib/bin/pip install --quiet --constraint .venv-rllib/constraints.txt --editable '.[rllib]' pytest hypothesis
+	touch $@
