@@ -165,7 +165,7 @@ def test_warnings():
         (["aces_up", "--policy", "search,node=5"], "Did you mean 'nodes'"),
         (["aces_up", "--policy", "search,nodes=-1"], "whole number"),
         (["aces_up", "--policy", "heuristic,encoding=planes"], "only with the encoding 'cards'"),
-        (["aces_up", "--policy", "missing.py:policy"], "no file missing.py"),
+        (["aces_up", "--policy", "missing.py:policy"], "There is no file"),
         (["aces_up", "--policy", "os:nothing"], "name in os"),
         (["aces_up", "--policy", "sb3:missing.zip"], "no file missing.zip"),
         (["aces_up", "--policy", "."], "not a run folder"),

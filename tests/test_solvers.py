@@ -56,7 +56,7 @@ def test_winning_lines_replay_under_every_option(game):
 @pytest.mark.parametrize("options", [rules for rules in all_rules(ACES_UP) if not rules["open_stock"]], ids=str)
 def test_aces_up_prunes_agree_with_unpruned_search(options):
     rng = np.random.default_rng(0)
-    positions = [small_aces_up(rng, rng.integers(5), rng.integers(4, 9)) for _ in range(400)]
+    positions = [small_aces_up(rng, min(rng.integers(8), 5), rng.integers(4, 9)) for _ in range(300)]
     verdicts = [result["verdict"] for result in solve("aces_up", positions=positions, options=options)]
     assert verdicts == [unpruned(ACES_UP, position, options) for position in positions]
     assert min(verdicts.count("won"), verdicts.count("lost")) > 40
@@ -64,12 +64,13 @@ def test_aces_up_prunes_agree_with_unpruned_search(options):
 
 def test_holding_a_discard_and_moving_a_lone_card_each_win_more_deals():
     rng = np.random.default_rng(1)
-    positions = [small_aces_up(rng, 4, 6) for _ in range(400)]
+    positions = [small_aces_up(rng, 5, 8) for _ in range(300)]
     free, forced, strict = (
         np.array([result["verdict"] == "won" for result in solve("aces_up", positions=positions, options=options)])
         for options in ({}, {"forced_discards": True}, {"forced_discards": True, "lone_moves": False})
     )
     assert (free >= forced).all() and (forced >= strict).all() and free.sum() > forced.sum() > strict.sum()
+    assert free.tolist() == [unpruned(ACES_UP, position, {}) == "won" for position in positions]
 
 
 @pytest.mark.parametrize("wrap", [False, True])

@@ -128,7 +128,7 @@ def test_a_run_on_listed_deals_is_flagged_on_them(tmp_path):
 
 
 def test_screening_drops_only_hopeless_deals():
-    deals = read_recipe("lucky_thirteen", {"screen_deals": 300}).deal_options()["deals"]
+    deals = read_recipe("lucky_thirteen", {"screen_deals": 300}).env_options()["deals"]
     assert 15 < len(deals) < 60 and min(deals) >= 10_000_000
 
 

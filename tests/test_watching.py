@@ -141,11 +141,16 @@ def test_a_game_can_be_typed_to_a_win(cli, game):
     assert "Hint from heuristic" in output and "You won!" in output and "Illegal" not in output
 
 
-def test_a_lost_game_says_so_and_a_hint_survives_a_loop(cli):
+def test_a_lost_game_says_so(cli):
     assert "the game is lost" in cli(
         "play", "golf", "--deal", 2, typed="d\n" * 16 + "".join(f"t{i % 7}\n" for i in range(99))
     )
-    assert "Hint from" in cli("play", "lucky_piles", "--deal", 42, typed="9h td\nrestart\nhint heuristic")
+
+
+def test_a_hint_survives_a_loop(cli, tmp_path):
+    lines = "3s", "9s 0", "9s 1", "hint heuristic,mask_repeats=true"
+    output, moves = saved_moves(cli, tmp_path, "aces_up", 42, *lines)
+    assert moves == ["t0>x", "t1>t0", "t0>t1"] and "t2>x (2D)" in output.partition("Hint from")[2]
 
 
 def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):

@@ -3,7 +3,7 @@
 import collections
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -25,7 +25,7 @@ def spread(
     workers: int = 1,
     ray: str | None = None,
     patient: bool = False,
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """Yield `function(job)` for each job, in order. Close the iterator to stop the workers.
 
     Local workers are killed on Ctrl-C, unless they are `patient`ly left to save their work.

@@ -44,8 +44,8 @@ def _entries(path: Path, text: str) -> Iterator[tuple[int, str]]:
     if not header_line:
         lines = enumerate((line.strip().strip('",;') for line in text.split("\n")), start=1)
         entries = ((line, entry) for line, entry in lines if entry and not entry.startswith("#"))
-        # A title starts with a word. "12x" is a slip in a number, and is reported.
-        yield from itertools.dropwhile(lambda row: re.match(r"[^\W\d]{3}", row[1]), entries)
+        # A title holds a word. "12x" and "l2" are slips in a number, and are reported.
+        yield from itertools.dropwhile(lambda row: re.search(r"[^\W\d]{3}", row[1]), entries)
         return
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:

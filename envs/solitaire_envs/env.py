@@ -41,7 +41,7 @@ class SolitaireEnv(gym.Env[Array, int]):
         if seed is not None or not self._seeded:
             self._batch.seed(stream_of(int(self.np_random.integers(2**63)) if seed is None else seed))
             self._seeded = True
-        self._batch.start(**{name: [value] for name, value in (options or {}).items() if value is not None})
+        self._batch.start(None, **{name: [value] for name, value in (options or {}).items() if value is not None})
         shown = self._batch.show()
         info = {key: values[0] if key == "action_mask" else values.item() for key, values in shown.info().items()}
         self._deal = info["deal"] = np.int64(info["deal"])

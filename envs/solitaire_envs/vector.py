@@ -21,7 +21,7 @@ from solitaire_envs.render import RENDER_FPS, Viewer
 class SolitaireVectorEnv(gym.vector.VectorEnv):
     """Made by `gym.make_vec("solitaire_envs:AcesUp-v0", num_envs, ...)`. See docs/envs.md."""
 
-    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         elif seed is not None:
             if len(seed) != self.num_envs:
                 raise InputError(f"Give one seed, or one for each of the {self.num_envs} envs.")
-            seeded = {row: stream_of(each) for row in rows if (each := seed[row]) is not None}
+            seeded = {row: stream_of(each) for row in rows.tolist() if (each := seed[row]) is not None}
             self._batch.seed(np.array(list(seeded.values()), np.int64), np.array(list(seeded), np.int64))
         self._batch.start(rows, **options)
         shown = self._batch.show()

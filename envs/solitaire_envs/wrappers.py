@@ -16,10 +16,10 @@ _STYLES: dict[str, tuple[str, str, Any]] = {
 }
 
 
-class MaskInObservation(gym.Wrapper[dict[str, Array], int, Array, int], gym.utils.RecordConstructorArgs):
+class MaskInObservation(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorArgs):
     """Makes the observation a `Dict` that holds the mask, as "torchrl", "rllib" or "tianshou" expects."""
 
-    def __init__(self, env: gym.Env[Array, int], style: str = "torchrl") -> None:
+    def __init__(self, env: gym.Env[Any, int], style: str = "torchrl") -> None:
         gym.utils.RecordConstructorArgs.__init__(self, style=style)
         gym.Wrapper.__init__(self, env)
         self._key, self._mask_key, self._mask_type = _STYLES[one_of("style", style, _STYLES)]

@@ -42,7 +42,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)  # type: ignore[assignment]
+                warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
                 command(**arguments)
         except BrokenPipeError:
             raise

@@ -1,6 +1,7 @@
 """`list`."""
 
 import textwrap
+from typing import Any
 
 
 def list_all() -> None:
@@ -13,12 +14,12 @@ def list_all() -> None:
     from solitaire_envs.registry import GAMES
 
     recipes = {name: read_recipe(path, {}) for name, path in bundled_recipes().items()}
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Games, with their rule options": [(g.name, g.env_id, describe_rules(g.options)) for g in GAMES.values()],
         "Policies": list((BUILT_IN | OTHER_SPECS).items()),
         "Recipes": [(name, each.game, each.algorithm, f"{each.steps:,} steps") for name, each in recipes.items()],
     }
-    for algorithm, kind in {"every recipe": Recipe, **ALGORITHMS}.items():
+    for algorithm, kind in ({"every recipe": Recipe} | ALGORITHMS).items():
         sections[f"Settings of {algorithm}, with their defaults"] = [
             (
                 name,

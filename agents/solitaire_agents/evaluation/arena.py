@@ -33,7 +33,7 @@ class Arena:
     """All that is the same for every policy in a comparison."""
 
     game: Game
-    options: Mapping[str, bool]
+    options: Mapping[str, Any]
     max_steps: int
     seed: int = 0
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from solitaire_envs.game import Game
+from solitaire_envs.registry import find_game
 
 
 class PileNetwork(nn.Module):
@@ -62,5 +63,6 @@ class FlatNetwork(nn.Module):
         return self.logits(hidden), self.value(hidden)
 
 
-def build_network(game: Game, encoding: str, width: int, depth: int) -> nn.Module:
+def build_network(game: str | Game, encoding: str, width: int, depth: int) -> nn.Module:
+    game = find_game(game)
     return (PileNetwork if game.encodings[encoding].row_size else FlatNetwork)(game, encoding, width, depth)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import softmax
 
+from solitaire_agents.evaluation.arena import Arena
 from solitaire_agents.policies.neural import NeuralPolicy, sample_actions
 from solitaire_agents.policies.planning import PlanningPolicy
 from solitaire_agents.policies.policy import chances_of
-from solitaire_envs.batch import Batch
 from solitaire_envs.chance import substreams
 from solitaire_envs.compiling import Array
 from solitaire_envs.engine import WON
@@ -45,8 +45,7 @@ class RehearsingPolicy(PlanningPolicy):
 
     def _rehearse(self, states: Array, seeds: Array, temperatures: Array | None) -> tuple[list[Sequence[int]], Array]:
         """Play each state to its end, greedily unless given temperatures. Returns the lines, and who won."""
-        view = {"encoding": self.network.encoding, "mask_repeats": self.network.mask_repeats}
-        batch = Batch(self.game, len(states), max_episode_steps=self.game.max_steps, **view, **self.options)
+        batch = Arena(self.game, self.options, self.game.max_steps).batch_for(self.network, len(states))
         batch.start_from(states)
         shown, games, chances = batch.show(), np.arange(len(states)), chances_of(seeds)
         lines = np.zeros((len(states), self.game.max_steps), np.int16)

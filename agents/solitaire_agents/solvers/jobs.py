@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -63,7 +63,7 @@ def solve_each(
     nodes: int,
     workers: int,
     ray: str | None,
-) -> Iterator[dict[str, Any]]:
+) -> Generator[dict[str, Any], None, None]:
     """Results in order, as they come. `starts` is an array of deals, or a list of positions."""
     jobs = (starts[first : first + _JOB] for first in range(0, len(starts), _JOB))
     with closing(spread(functools.partial(_solve_job, game, options, nodes), jobs, workers, ray)) as results:

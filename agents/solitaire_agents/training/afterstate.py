@@ -70,11 +70,9 @@ class AfterstateLearner:
         if strategy.rounds is None:
             raise InputError(f"{self.game.title} deals no rounds from a stock, so it has no afterstates. Use ppo.")
         self._weights = initial_weights(strategy.rounds, recipe.seed)
-        self._train, self._room = (
-            _trainer(rules, strategy),
-            (new_tree(rules), records(_MOST_ROUNDS, rules.state)),
-        )
-        self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **recipe.deal_options(), **recipe.options)
+        self._train = _trainer(rules, strategy)
+        self._room = new_tree(rules), records(_MOST_ROUNDS, rules.state)
+        self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **recipe.env_options())
         self._batch.seed(substreams(stream_of(recipe.seed), np.arange(_GAMES_AT_A_TIME)))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:

@@ -39,7 +39,7 @@ class ActorCritic(MaskableActorCriticPolicy):
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = build_network(**self.architecture | {"game": find_game(self.architecture["game"])})
+        self.network = build_network(**self.architecture)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -80,8 +80,8 @@ class PpoLearner:
     def __init__(self, recipe: PpoRecipe) -> None:
         self.recipe = recipe
         view = recipe.model_dump(include={"encoding", "mask_repeats"})
-        episodes = recipe.model_dump(include={"reward", "max_episode_steps"}) | recipe.deal_options()
-        self.envs = SolitaireVecEnv(find_game(recipe.game), recipe.n_envs, **view, **episodes, **recipe.options)
+        episodes = recipe.model_dump(include={"reward", "max_episode_steps"})
+        self.envs = SolitaireVecEnv(find_game(recipe.game), recipe.n_envs, **view, **episodes, **recipe.env_options())
         shared = PpoRecipe.model_fields.keys() & set(MaskablePPO.__init__.__code__.co_varnames) - {"device"}
         self.model = MaskablePPO(
             ActorCritic,

@@ -47,15 +47,16 @@ class Recipe(BaseModel):
     checkpoints: Size = 20
     """How many times to validate and save, at even intervals."""
 
-    def deal_options(self) -> dict[str, Any]:
-        """The env's `deals` and `shuffle_deals`."""
+    def env_options(self) -> dict[str, Any]:
+        """The rule options, and the env's `deals` and `shuffle_deals`."""
         if not self.screen_deals:
-            return {"deals": self.deals, "shuffle_deals": self.shuffle_deals}
+            return {**self.options, "deals": self.deals, "shuffle_deals": self.shuffle_deals}
         if self.deals is not None:
             raise InputError("Set either deals or screen_deals, not both.")
         numbers = FIRST_TRAINING_DEAL + np.arange(self.screen_deals)
         results = solve_each(find_game(self.game), self.options, numbers, nodes=1, workers=1, ray=None)
-        return {"deals": [result["deal"] for result in results if result["verdict"] != LOST], "shuffle_deals": True}
+        hopeful = [result["deal"] for result in results if result["verdict"] != LOST]
+        return {**self.options, "deals": hopeful, "shuffle_deals": True}
 
     def fingerprint(self) -> str:
         """The same for runs that differ only in their seed, or in where they ran.

@@ -16,7 +16,8 @@ from solitaire_envs.compiling import Array
 from solitaire_envs.errors import one_of
 from solitaire_envs.game import Game
 from solitaire_envs.registry import find_game
-from solitaire_envs.render import RENDER_FPS, Viewer
+from solitaire_envs.render import Viewer
+from solitaire_envs.vector import SolitaireVectorEnv
 
 
 class SolitaireVecEnv(VecEnv):
@@ -26,7 +27,7 @@ class SolitaireVecEnv(VecEnv):
         self.batch = Batch(game, n_envs, **{"max_episode_steps": game.max_steps, **options})
         self.render_mode, self._viewer = render_mode, Viewer(game, self.batch.options, "rgb_array")
         super().__init__(n_envs, self.batch.encoding.space(), gym.spaces.Discrete(game.n_actions))
-        self.metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}
+        self.metadata = SolitaireVectorEnv.metadata | {"render_modes": ["rgb_array"]}
         self._returns, self._began = np.zeros(n_envs), time.time()
         self._next_seed: int | None = secrets.randbits(32)
 

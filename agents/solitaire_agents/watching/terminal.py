@@ -96,7 +96,7 @@ class TerminalGame:
 
     def _moves(self) -> str:
         batch = self.replay.end()
-        legal = [action for action in np.flatnonzero(batch.show().masks[0]) if not why_not(batch, action)]
+        legal = [action for action in np.flatnonzero(batch.show().masks[0]).tolist() if not why_not(batch, action)]
         return ", ".join(map(self._described, legal)) or "The game is over."
 
     def _described(self, action: int) -> str:
