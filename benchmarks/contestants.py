@@ -59,13 +59,25 @@ def vector(env_id: str, n_envs: int = 1024, steps: int = 600, **options: Any) ->
     return trial
 
 
-def pgx_2048(n_envs: int = 1024, steps: int = 200) -> Trial:
+def memory_fill(n_envs: int, size: int) -> Trial:
+    """The least that any env must do: write `size` bytes for each env, here into two arrays in turn."""
+    buffers, turns = np.ones((2, n_envs, size), np.uint8), 100_000 // n_envs
+
+    def fill() -> None:
+        for turn in range(turns):
+            buffers[turn % 2] = 0
+
+    return lambda: rate_of(fill, n_envs * turns)
+
+
+def pgx_2048(n_envs: int = 1024, steps: int = 100, resets: bool = True) -> Trial:
+    """Its auto-reset builds a new game for every env at every step, so it is also timed without."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
     env, rng, inputs = pgx.make("2048"), np.random.default_rng(0), []
-    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init) if resets else env.step))
     first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), n_envs))
     for key in jax.random.split(jax.random.key(1), steps):
         actions = jax.numpy.asarray(random_actions(rng, np.asarray(state.legal_action_mask)))

@@ -236,8 +236,9 @@ class Batch:
                 f"Expected {len(self)} whole-number actions, not {actions.dtype} of shape {actions.shape}."
             )
         actions = np.ascontiguousarray(actions, np.int64)
-        worst = actions.view(np.uint64).argmax()  # as unsigned, a negative action is the largest
-        self.game.check_action(actions.item(worst))
+        if not engine.all_below(actions, self.game.n_actions):
+            for action in actions.tolist():
+                self.game.check_action(action)
         return actions
 
     def _allocate(self) -> Step:

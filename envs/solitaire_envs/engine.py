@@ -63,6 +63,15 @@ class Drivers(NamedTuple):
     step_one: Callable[..., tuple[float, bool, bool, bool, int]]
 
 
+@driver
+def all_below(actions: Array, limit: int) -> bool:
+    """Whether all lie in `range(limit)`. NumPy's reductions would slow the next step by a third on some processors."""
+    signs = 0
+    for action in actions:
+        signs |= action | (limit - 1 - action)
+    return signs >= 0
+
+
 @jitable
 def _next_deal(episode: Record, setup: Record, deals: Array) -> int:
     if len(deals) == 0:

@@ -1,0 +1,135 @@
+"""The envs beside their peers, and how they scale: `make bench`, on an idle machine."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+from contextlib import nullcontext
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import psutil
+from matplotlib.figure import Figure
+
+from contestants import memory_fill, open_spiel_solitaire, pgx_2048, random_actions, single, vector
+from solitaire_envs.registry import GAMES
+from timing import interleave, one_core, print_machine, print_table, ratio, spread
+
+FIRST_TWO = ("AcesUp-v0", "LuckyPiles-v0")
+PLOT = Path("runs/speed.png")
+
+
+def peers(repeats: int) -> None:
+    trials = {"CartPole, one": single("CartPole-v1"), "CartPole": vector("CartPole-v1")}
+    trials |= {"pgx 2048": pgx_2048(), "pgx 2048, never reset": pgx_2048(resets=False)}
+    trials["OpenSpiel solitaire"] = open_spiel_solitaire()
+    matches = []
+    for name in FIRST_TWO:
+        trials[f"{name}, one"] = single(name)
+        trials[f"{name}, features"] = vector(name, steps=300)
+        matches += [(f"{name}, one", "CartPole, one"), (f"{name}, cards", "OpenSpiel solitaire")]
+        matches += [(f"{name}, features", "pgx 2048"), (f"{name}, features", "pgx 2048, never reset")]
+    for game in GAMES.values():
+        trials[f"{game.env_id}, cards"] = vector(game.env_id, encoding="cards")
+        matches.append((f"{game.env_id}, cards", "CartPole"))
+    rates = interleave(trials, repeats)
+    print_table(["1,024 envs, unless one", "Steps a second"], [(name, spread(rates[name])) for name in trials])
+    print_table(["Env", "Peer", "Ratio"], [(*pair, ratio(*map(rates.get, pair))) for pair in sorted(matches)])
+
+
+def mask_repeats(repeats: int) -> None:
+    rows = []
+    for name, encoding in ((name, encoding) for name in FIRST_TWO for encoding in ("features", "cards")):
+        trials = {on: vector(name, steps=400, encoding=encoding, mask_repeats=on) for on in (False, True)}
+        rows.append((name, encoding, ratio(*interleave(trials, repeats).values())))
+    print_table(["Env", "Encoding", "Time with mask_repeats, to time without"], rows)
+
+
+def planes(repeats: int) -> None:
+    rows = []
+    for name, n_envs in ((name, n_envs) for name in FIRST_TWO for n_envs in (1024, 16384)):
+        size = gym.make(name, encoding="planes").reset()[0].nbytes
+        trials = {"env": vector(name, n_envs, 100_000 // n_envs, encoding="planes"), "fill": memory_fill(n_envs, size)}
+        rates = interleave(trials, repeats)
+        speeds = [spread([rate * size / 1e9 for rate in each], ".1f") for each in rates.values()]
+        rows.append((name, f"{n_envs:,}", *speeds, ratio(*rates.values())))
+    print_table(["Env", "Envs", "Planes, GB/s", "Filling the same bytes, GB/s", "Ratio"], rows)
+
+
+def scaling(repeats: int) -> None:
+    sizes, figure = 4 ** np.arange(9), Figure((7, 4.5), layout="constrained")
+    lines = {"CartPole-v1": {}}
+    lines |= {f"{name}, {encoding}": {"encoding": encoding} for name in FIRST_TWO for encoding in ("cards", "features")}
+    medians = []
+    for n_envs in sizes.tolist():
+        steps = int(np.clip(400_000 // n_envs, 10, 2000))
+        trials = {line: vector(line.split(",")[0], n_envs, steps, **options) for line, options in lines.items()}
+        medians.append([statistics.median(rates) for rates in interleave(trials, min(repeats, 3)).values()])
+    axes = figure.add_subplot(xlabel="envs", ylabel="steps a second, on one core")
+    axes.loglog(sizes, medians, marker="o", label=list(lines))
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.tick_params(axis="x", which="minor", bottom=False)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    PLOT.parent.mkdir(exist_ok=True)
+    figure.savefig(PLOT, dpi=110)
+    print(f"Steps a second from 1 to {sizes[-1]:,} envs: {PLOT}\n")
+
+
+def _bytes_an_env(name: str, n_envs: int) -> float:
+    gym.make_vec(name, 1).reset()  # loads the compiled code
+    tracemalloc.start()
+    envs = gym.make_vec(name, n_envs)
+    envs.reset()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return held / n_envs
+
+
+def memory(repeats: int) -> None:
+    sizes = (1024, 65536)
+    rows = [(game.env_id, *(f"{_bytes_an_env(game.env_id, size):.0f}" for size in sizes)) for game in GAMES.values()]
+    print_table(["Env", *(f"Bytes an env, of {size:,}" for size in sizes)], rows)
+    envs, rng, resident = gym.make_vec("AcesUp-v0", 1000, encoding="cards"), np.random.default_rng(0), []
+    info = envs.reset(seed=0)[1]
+    for batch in range(1, 100_001):
+        info = envs.step(random_actions(rng, info["action_mask"]))[-1]
+        if batch in (1000, 100_000):
+            resident.append(psutil.Process().memory_info().rss)
+    print(f"From step 10⁶ to step 10⁸ the process grew by {(resident[1] - resident[0]) / 1024:,.0f} KiB.\n")
+
+
+def start_up(repeats: int) -> None:
+    def seconds(code: str) -> float:
+        began = time.time()
+        return float(subprocess.check_output([sys.executable, "-c", f"{code}; import time; print(time.time())"])) - began
+
+    first_step = "import gymnasium as gym; e = gym.make('solitaire_envs:AcesUp-v0'); e.reset(); e.step(20)"
+    trials = {"The first step of an env": lambda: seconds(first_step), "import torch": lambda: seconds("import torch")}
+    rows = [(name, spread(times, ".2f")) for name, times in interleave(trials, repeats).items()]
+    print_table(["From a warm cache", "Seconds"], rows)
+
+
+def threads(repeats: int) -> None:
+    rows = []
+    for name, encoding in ((name, encoding) for name in FIRST_TWO for encoding in ("features", "cards")):
+        steps = 30 if encoding == "features" else 200
+        trials = {count: vector(name, 16384, steps, encoding=encoding, threads=count) for count in (2, 1)}
+        rows.append((name, encoding, ratio(*interleave(trials, repeats).values())))
+    print_table(["16,384 envs", "Encoding", "Two threads to one"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (threads, peers, mask_repeats, planes, scaling, memory, start_up)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--repeats", type=int, default=7)
+    arguments = parser.parse_args()
+    print_machine()
+    print("Medians, with the lowest and highest of the repeats.\n")
+    for part in map(parts.get, arguments.only):
+        with nullcontext() if part is threads else one_core():
+            part(arguments.repeats)
