@@ -105,7 +105,9 @@ def memory(repeats: int) -> None:
 def start_up(repeats: int) -> None:
     def seconds(code: str) -> float:
         began = time.time()
-        return float(subprocess.check_output([sys.executable, "-c", f"{code}; import time; print(time.time())"])) - began
+        return (
+            float(subprocess.check_output([sys.executable, "-c", f"{code}; import time; print(time.time())"])) - began
+        )
 
     first_step = "import gymnasium as gym; e = gym.make('solitaire_envs:AcesUp-v0'); e.reset(); e.step(20)"
     trials = {"The first step of an env": lambda: seconds(first_step), "import torch": lambda: seconds("import torch")}

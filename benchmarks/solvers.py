@@ -46,6 +46,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     print_machine()
     with one_core():
-        rows, differences = zip(*(race(arguments.baseline, arguments.deals, lone) for lone in (False, True)), strict=True)
+        rows, differences = zip(
+            *(race(arguments.baseline, arguments.deals, lone) for lone in (False, True)), strict=True
+        )
     print_table(["lone_moves", "Deals", "Verdicts that differ", "Ours, a second", "Baseline", "Ratio"], rows)
     sys.exit("The verdicts differ." if any(differences) else 0)

@@ -50,7 +50,9 @@ def ours(target: float) -> float:
     total = float(rows[-1]["seconds"])
     shares = {"Env and VecEnv adapter": spent["env"], "Gradient updates": spent["updates"]}
     shares["Choosing actions, and SB3's buffers"] = total - spent.total()
-    print_table([f"The demo's {total:.0f} s of training", "Share"], [(k, f"{v / total:.1%}") for k, v in shares.items()])
+    print_table(
+        [f"The demo's {total:.0f} s of training", "Share"], [(k, f"{v / total:.1%}") for k, v in shares.items()]
+    )
     return next(float(row["seconds"]) for row in rows if float(row["win_rate"]) >= target)
 
 

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 
-from solitaire_envs.cards import DECK, NO_CARD, rank_of
+from solitaire_envs.cards import DECK, KING, NO_CARD, bit, rank_of
 from solitaire_envs.chance import hash_bytes
-from solitaire_envs.compiling import Array, Record, jitable, record_type
+from solitaire_envs.compiling import Array, Record, jitable, record_type, records
 from solitaire_envs.games import stock
-from solitaire_envs.machine import copy_bytes
-from solitaire_envs.moves import allow
+from solitaire_envs.machine import copy_bytes, scratch
+from solitaire_envs.moves import allow, move_set_type
 
 SIDE = 5
 CELLS = SIDE * SIDE
@@ -23,6 +23,18 @@ def _touch(a: int, b: int) -> bool:
 PAIRS = np.array([pair for pair in itertools.combinations(range(CELLS), 2) if _touch(*pair)], np.uint8)
 """The two cells that each action empties."""
 DEAL = len(PAIRS)
+_NEAR = 1 << SIDE + 1  # the sets of the next six cells, among which lie all the later neighbours of a cell
+
+
+def _pair_moves() -> Array:
+    """[mates, cell]: the moves of a cell, given which of the next six cells hold its rank."""
+    table = records(_NEAR * CELLS, move_set_type(DEAL + 1))["moves"].reshape(_NEAR, CELLS, -1)
+    for mates, (action, (first, second)) in itertools.product(range(_NEAR), enumerate(PAIRS.tolist())):
+        allow(table[mates, first], action, mates & bit(second - first - 1))
+    return table
+
+
+_PAIR_MOVES, _CELLS_OF = _pair_moves(), record_type(rank=(np.int32, KING + 1))
 
 STATE = record_type(
     stock=stock.STOCK,
@@ -38,18 +50,17 @@ def is_pair(card: int, other: int) -> bool:
 
 
 @jitable
-def deal_changes_something(state: Record) -> bool:
-    would_slide = False
-    for cell in range(1, CELLS):
-        would_slide |= (state.grid[cell - 1] == NO_CARD) & (state.grid[cell] != NO_CARD)
-    return would_slide | ((state.on_grid < CELLS) & (state.stock.left > 0))
-
-
-@jitable
 def legal_moves(state: Record, moves: Array) -> None:
-    for action in range(DEAL):
-        allow(moves, action, is_pair(state.grid[PAIRS[action, 0]], state.grid[PAIRS[action, 1]]))
-    allow(moves, DEAL, deal_changes_something(state))
+    cells_of = scratch(_CELLS_OF).rank  # finds all the pairs without a call of `is_pair` for each action
+    for cell in range(CELLS):
+        cells_of[rank_of(state.grid[cell])] |= bit(cell)
+    gaps, cells_of[rank_of(NO_CARD)] = cells_of[rank_of(NO_CARD)], 0
+    for cell in range(CELLS):
+        mates = cells_of[rank_of(state.grid[cell])] >> cell + 1 & _NEAR - 1
+        for word in range(len(moves)):
+            moves[word] |= _PAIR_MOVES[mates, cell, word]
+    would_slide = gaps & bit(state.on_grid) - 1
+    allow(moves, DEAL, would_slide | gaps * (state.stock.left > 0))
 
 
 @jitable

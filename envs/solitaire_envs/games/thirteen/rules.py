@@ -3,24 +3,20 @@
 import numpy as np
 
 from solitaire_envs.cards import (
+    ACE,
     CARD_LIMIT,
-    CLUBS,
     DECK,
-    DIAMONDS,
-    HEARTS,
     KING,
     NO_CARD,
-    SPADES,
     SUITS,
     bit,
-    is_red,
     make_card,
     rank_of,
     suit_of,
 )
 from solitaire_envs.chance import random_table
 from solitaire_envs.compiling import Array, Record, jitable, record_type
-from solitaire_envs.machine import clear, copy_of, lowest_bit
+from solitaire_envs.machine import clear, copy_of, lowest_bit, scratch
 from solitaire_envs.moves import allow_many
 
 PILES = 13
@@ -47,29 +43,35 @@ STATE = record_type(
     builds_up=np.bool_,
     gap_takes_from=np.int8,  # the lowest rank that may move to an empty pile
 )
+_PILES_FOR = record_type(rank=(np.int16, KING + 1), suit=(np.int16, SUITS))
 _LIES_ON = random_table("lies on", (CARD_LIMIT, CARD_LIMIT))
 
 
 @jitable
-def suitable_piles(state: Record, card: int) -> int:
-    """The piles whose top card's suit allows building with `card`."""
+def piles_for_rank(state: Record, rank: int) -> int:
+    """The piles that accept a card of this rank, from 1 to 13, if its suit fits."""
+    gaps = state.showing_rank[0]
+    builds = state.showing_rank[rank + 1] | state.showing_rank[rank - 1] * state.builds_up
+    return builds & ~gaps | gaps * (rank >= state.gap_takes_from)
+
+
+@jitable
+def piles_for_suit(state: Record, suit: int) -> int:
+    """The piles that accept a card of this suit, if its rank fits."""
+    gaps = state.showing_rank[0]
     if state.same_suit:
-        return state.showing_suit[suit_of(card)]
+        return gaps | state.showing_suit[suit]
     if state.alternate_colours:
-        if is_red(card):
-            return state.showing_suit[CLUBS] | state.showing_suit[SPADES]
-        return state.showing_suit[DIAMONDS] | state.showing_suit[HEARTS]
+        return gaps | state.showing_suit[suit ^ 1] | state.showing_suit[suit ^ 2]  # the other colour, in CDHS
     return ALL_PILES
 
 
 @jitable
 def targets(state: Record, card: int) -> int:
     """The set of piles that accept `card`."""
-    rank, gaps = rank_of(card), state.showing_rank[0]
-    higher = state.showing_rank[rank + 1]
-    lower = state.showing_rank[max(rank - 1, 0)] * state.builds_up
-    builds = (higher | lower) & ~gaps & suitable_piles(state, card)
-    return (builds | gaps * (rank >= state.gap_takes_from)) * (card != NO_CARD)
+    if card == NO_CARD:
+        return 0
+    return piles_for_rank(state, rank_of(card)) & piles_for_suit(state, suit_of(card))
 
 
 @jitable
@@ -83,13 +85,28 @@ def foundation_top(state: Record, suit: int) -> int:
 
 
 @jitable
+def ready_piles(state: Record) -> int:
+    """The set of piles whose top card fits its foundation."""
+    ready = 0
+    for suit in range(SUITS):
+        ready |= state.showing_rank[state.foundation[suit] + 1] & state.showing_suit[suit]
+    return ready
+
+
+@jitable
 def legal_moves(state: Record, moves: Array) -> None:
+    piles_for, ready = scratch(_PILES_FOR), ready_piles(state)  # `targets`, tabulated once for all the cards
+    for rank in range(ACE, KING + 1):
+        piles_for.rank[rank] = piles_for_rank(state, rank)
+    for suit in range(SUITS):
+        piles_for.suit[suit] = piles_for_suit(state, suit)
     for pile in range(PILES):
         card = state.top[pile]
-        allow_many(moves, TARGETS * pile, targets(state, card) | int(fits_foundation(state, card)) << FOUNDATION)
+        onto = piles_for.rank[rank_of(card)] & piles_for.suit[suit_of(card)]
+        allow_many(moves, TARGETS * pile, onto | (ready >> pile & 1) << FOUNDATION)
     if state.take_back:
         for suit in range(SUITS):
-            allow_many(moves, TAKE_BACK + PILES * suit, targets(state, foundation_top(state, suit)))
+            allow_many(moves, TAKE_BACK + PILES * suit, piles_for.rank[state.foundation[suit]] & piles_for.suit[suit])
 
 
 @jitable
@@ -128,15 +145,6 @@ def pop(state: Record, pile: int) -> int:
 def send_up(state: Record, card: int) -> None:
     lay(state, card, ON_FOUNDATION)
     state.foundation[suit_of(card)] += 1
-
-
-@jitable
-def ready_piles(state: Record) -> int:
-    """The set of piles whose top card fits its foundation."""
-    ready = 0
-    for suit in range(SUITS):
-        ready |= state.showing_rank[state.foundation[suit] + 1] & state.showing_suit[suit]
-    return ready
 
 
 @jitable
