@@ -13,12 +13,12 @@ from solitaire_envs import InputError
 SEARCHING = ["search", "pretrained", "pretrained+search"]
 # Wins on test:N, and a checksum of every outcome. People cite the heuristic, so these must never change.
 HEURISTIC = {
-    "aces_up": (20000, 0, 0),
-    "lucky_piles": (1000, 0, 0),
-    "lucky_thirteen": (1000, 0, 0),
-    "luckier_thirteen": (300, 0, 0),
-    "golf": (3000, 0, 0),
-    "monte_carlo": (500, 0, 0),
+    "aces_up": (20000, 502, 1579469983),
+    "lucky_piles": (1000, 827, 366512849),
+    "lucky_thirteen": (1000, 18, 3973654862),
+    "luckier_thirteen": (300, 199, 1363780754),
+    "golf": (3000, 143, 1656710546),
+    "monte_carlo": (500, 294, 2201655449),
 }
 
 
