@@ -13,6 +13,8 @@ from solitaire_envs.files import read_text
 _MOST_BYTES = 2**30
 _HEADER_WITHIN = 50  # lines
 _HEADERS = {"deal", "deals"}
+# The first cell of an empty row, a comment (but not a formula's error, such as #REF!), or a row of totals.
+_NOT_DATA = re.compile(r"|#(?!\S*[!?]$|N/A$).*|(grand |sub)?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 # Spreadsheets write 1000 as 1000.0, 1000,00 or 1,000. "1.000" could be 1 or 1000, so it is refused.
 _NUMBER = re.compile(r"'?\+?(\d{1,30}|\d{1,3}(?:[,'’\s]\d{3})+|\d{1,3}(?:\.\d{3}){2,})(?:[.,]00?)?")
 
@@ -43,14 +45,15 @@ def _entries(path: Path, text: str) -> Iterator[tuple[int, str]]:
     header_line, separator, column = _find_header(text)
     if not header_line:
         lines = enumerate((line.strip().strip('",;') for line in text.split("\n")), start=1)
-        entries = ((line, entry) for line, entry in lines if entry and not entry.startswith("#"))
+        entries = ((line, entry) for line, entry in lines if not _NOT_DATA.fullmatch(entry))
         # A title holds a word. "12x" and "l2" are slips in a number, and are reported.
         yield from itertools.dropwhile(lambda row: re.search(r"[^\W\d]{3}", row[1]), entries)
         return
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in rows:
-            if rows.line_num > header_line and "".join(row).strip() and not row[0].startswith("#"):
+            first_cell = next(filter(None, map(str.strip, row)), "")
+            if rows.line_num > header_line and not _NOT_DATA.fullmatch(first_cell):
                 entry = row[column].strip() if column < len(row) else ""
                 if entry.lower() not in _HEADERS:  # two tables, one after the other
                     yield rows.line_num, entry
