@@ -20,7 +20,7 @@ from solitaire_envs.errors import InputError, flag, one_of, unknown, whole_numbe
 from solitaire_envs.game import Game
 from solitaire_envs.registry import find_game
 
-_PLANNING_NODES, _REHEARSAL_NODES = 200_000, 20_000
+_PLANNING_NODES, _REHEARSAL_NODES = 200_000, 4_000
 
 
 class _AwaitingGame(Policy):
@@ -123,7 +123,8 @@ def _built_in(name: str, game: Game, options: dict[str, bool]) -> Policy:
         return agent
     from solitaire_agents.policies.rehearsal import RehearsingPolicy
 
-    return RehearsingPolicy(game, options, agent, _REHEARSAL_NODES)  # type: ignore[arg-type]
+    nodes = strategy_for(game).rehearsal_nodes.get(game.name, _REHEARSAL_NODES)
+    return RehearsingPolicy(game, options, agent, nodes)  # type: ignore[arg-type]
 
 
 def _apply(policy: Policy, settings: Mapping[str, Any]) -> None:

@@ -9,6 +9,8 @@ from solitaire_agents.evaluation.arena import Arena
 from solitaire_agents.policies.neural import NeuralPolicy, sample_actions
 from solitaire_agents.policies.planning import PlanningPolicy
 from solitaire_agents.policies.policy import chances_of
+from solitaire_agents.solvers.jobs import solve_state
+from solitaire_agents.solvers.solution import LOST
 from solitaire_envs.chance import substreams
 from solitaire_envs.compiling import Array
 from solitaire_envs.engine import WON
@@ -21,7 +23,8 @@ _MOST_AT_ONCE = 4096
 class RehearsingPolicy(PlanningPolicy):
     """The first try takes the network's best moves, so this wins whatever `pretrained` wins.
 
-    Later tries sample them. Each position that the network scores counts as a node.
+    Later tries sample them, unless a short search proves the deal lost; a line from that search is never used.
+    Each position that it generates, or that the network scores, counts as a node.
     """
 
     def __init__(self, game: Game, options: Mapping[str, bool], network: NeuralPolicy, nodes: int) -> None:
@@ -31,7 +34,11 @@ class RehearsingPolicy(PlanningPolicy):
     def plan(self, states: Array, seeds: Array) -> tuple[list[Sequence[int]], int]:
         lines, won = self._rehearse(states, seeds, None)
         spent, tries = np.array([len(line) for line in lines]), 1
-        while len(unsolved := np.flatnonzero(~won & (spent < self.nodes))):
+        hopeful = ~won
+        for game in np.flatnonzero(hopeful):
+            glance = solve_state(self.game, states[game : game + 1], self.nodes // 4)
+            hopeful[game], spent[game] = glance.verdict != LOST, spent[game] + glance.nodes
+        while len(unsolved := np.flatnonzero(hopeful & ~won & (spent < self.nodes))):
             copies = max(min(tries, _MOST_AT_ONCE // len(unsolved), self.nodes // (2 * self.game.max_steps)), 1)
             games, numbers = np.repeat(unsolved, copies), np.tile(tries + np.arange(copies), len(unsolved))
             streams = substreams(0, seeds.view(np.int64)[games] ^ numbers).view(np.uint64)

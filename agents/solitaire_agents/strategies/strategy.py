@@ -73,6 +73,8 @@ class Strategy:
     """Replaces the generic solver, with the same signature."""
     solver_nodes: Mapping[str, int] = field(default_factory=dict)
     """The solver's default budget for one deal, by game name, where it is not the usual one."""
+    rehearsal_nodes: Mapping[str, int] = field(default_factory=dict)
+    """The same for `pretrained+search`, in games with no hidden cards."""
     restarts: int = 1
     """How many tastes the solver tries before it enlarges its attempts. Restarts find wins but delay proofs."""
     rounds: Rounds | None = None

@@ -94,5 +94,6 @@ STRATEGY = Strategy(
     distance=distance,
     solver=solve_thirteen,
     solver_nodes={"lucky_piles": 50_000_000, "lucky_thirteen": 500_000},
+    rehearsal_nodes={"lucky_piles": 20_000},
     restarts=8,
 )
