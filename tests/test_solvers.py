@@ -93,6 +93,11 @@ def test_the_lucky_thirteen_prune_agrees_with_unpruned_search():
             assert solve("lucky_thirteen", positions=env.position(), nodes=1)[0]["verdict"] != "lost"
 
 
+def test_one_hold_wins_a_deal_that_is_too_hard_to_search_freely():
+    (result,) = solve("aces_up", 257, nodes=2_000_000)
+    assert result["verdict"] == "won" and result["nodes"] > 1_600_000
+
+
 def test_known_lucky_piles_deals():
     assert [result["verdict"] for result in solve("lucky_piles", [1_007_672, 1_017_998, 42])] == ["lost", "lost", "won"]
     assert solve("lucky_piles", 42, nodes=3)[0]["verdict"] == "unknown"

@@ -1,6 +1,8 @@
 """The Aces Up solver: depth-first over rounds, remembering failures by the cards that caused them.
 
 Holding a discard back, and moving a lone card, each win some deals, so a proof may prune neither.
+A search may limit its `holds`, the deals made while a discard is possible. It then finds wins sooner, but
+proves nothing.
 """
 
 import itertools
@@ -30,21 +32,26 @@ from solitaire_envs.machine import copy_record, lowest_bit, scratch
 from solitaire_envs.moves import move_set_type
 from solitaire_envs.seen import is_among, table_size
 
-_NODE = record_type(state=STATE, parent=np.int32, action=np.int8, may_deal=np.bool_)
+_NODE = record_type(state=STATE, parent=np.int32, action=np.int8, may_deal=np.bool_, may_discard=np.bool_)
 _ROUND = record_type(
     first=np.int64,  # its nodes are nodes[first:end], and the first is the position just after the deal
     end=np.int64,
     stop=np.int64,  # the node that the search has dealt from; counts down
+    holds=np.int64,  # left to spend
     lowest=(np.int64, PILES),  # the lowest level of each pile that has mattered; -1 for the table
 )
 _MOVES = move_set_type(DEAL + 1)
 _DISCARDS = sum(1 << action for action in range(DISCARD, DEAL, TARGETS))
 _PROVED_LOST, _OUT_OF_NODES, _OUT_OF_ROOM = -1, -2, -3
+_ANY_HOLDS = ROUNDS
+# Each attempt's holds, and the share of the budget by which it must end. The first wins most deals, and the
+# second proves most losses. Of the deals that are too hard for it, a few can be won with one hold.
+_ATTEMPTS = [(0, 0.8), (_ANY_HOLDS, 0.8), (1, 1.0)]
 _MOST_NODES, _MOST_FAILURES, _SLICE = 1 << 17, 1 << 24, 2_000_000
 
 
 @jitable
-def _worth_trying(state: Record, holds: bool) -> int:
+def _worth_trying(state: Record, holds: int) -> int:
     """The set of moves to search. Without `holds`, as if discards were forced."""
     legal = scratch(_MOVES).moves
     legal_moves(state, legal)
@@ -68,7 +75,7 @@ def _note_what_shows(state: Record, lowest: Array) -> None:
 
 
 @jitable
-def _expand(nodes: Array, keys: Array, this: Record, holds: bool) -> int:
+def _expand(nodes: Array, keys: Array, this: Record) -> int:
     """Add every position of a round after its first. Returns a won node, or a negative number."""
     keys[this.first], this.end = key(nodes[this.first].state), this.first + 1
     for pile in range(PILES):
@@ -81,8 +88,8 @@ def _expand(nodes: Array, keys: Array, this: Record, holds: bool) -> int:
         if this.end + DEAL >= len(nodes):
             return _OUT_OF_ROOM
         _note_what_shows(state, this.lowest)
-        moves = _worth_trying(state, holds)
-        nodes[index].may_deal = moves >> DEAL & 1
+        moves = _worth_trying(state, this.holds)
+        nodes[index].may_deal, nodes[index].may_discard = moves >> DEAL & 1, moves & _DISCARDS != 0
         moves &= ~(1 << DEAL)
         while moves:
             child = nodes[this.end]
@@ -98,15 +105,15 @@ def _expand(nodes: Array, keys: Array, this: Record, holds: bool) -> int:
 
 @driver
 def _search(
-    nodes: Array, keys: Array, rounds: Array, table: Array, stamp: int, holds: bool, budget: int
+    nodes: Array, keys: Array, rounds: Array, table: Array, stamp: int, holds: int, budget: int
 ) -> tuple[int, int]:
     """From `nodes[0]`. Returns the index of a won node, or why there is none; and the nodes used."""
     level, used, just_dealt = 0, 0, True
-    rounds[0].first = 0
+    rounds[0].first, rounds[0].holds = 0, holds
     while True:
         this = rounds[level]
         if just_dealt:
-            found = _expand(nodes, keys, this, holds)
+            found = _expand(nodes, keys, this)
             used, just_dealt = used + this.end - this.first, False
             if found != _PROVED_LOST or used > budget:
                 return found if found != _PROVED_LOST else _OUT_OF_NODES, used
@@ -114,10 +121,11 @@ def _search(
         if this.stop >= this.first:
             if not nodes[this.stop].may_deal:
                 continue
-            depths = known_failure(table, stamp, nodes[this.stop].state)
+            left = this.holds - (nodes[this.stop].may_discard and holds != _ANY_HOLDS)
+            depths = known_failure(table, stamp, left, nodes[this.stop].state)
             if depths == NOT_KNOWN:
                 level, just_dealt, dealt = level + 1, True, nodes[this.end]
-                rounds[level].first, dealt.parent, dealt.action = this.end, this.stop, DEAL
+                rounds[level].first, rounds[level].holds, dealt.parent, dealt.action = this.end, left, this.stop, DEAL
                 copy_record(dealt.state, nodes[this.stop].state)
                 play(dealt.state, DEAL)
                 continue
@@ -128,9 +136,9 @@ def _search(
             before = nodes[rounds[level].stop].state
             for pile in range(PILES):
                 depths |= max(before.height[pile] - this.lowest[pile], 0) << 4 * pile
-            if depths == 0:  # the deal fails whatever it lands on, and every line must make it
+            if depths == 0 and this.holds == holds:  # the deal fails whatever it lands on, and every line must make it
                 return _PROVED_LOST, used
-            record_failure(table, stamp, before, depths)
+            record_failure(table, stamp, this.holds, before, depths)
             this = rounds[level]
         for pile in range(PILES):
             this.lowest[pile] = min(this.lowest[pile], nodes[this.stop].state.height[pile] - depth_in(depths, pile))
@@ -148,26 +156,33 @@ class _Workspace(threading.local):
 _room = _Workspace()
 
 
+def _attempt(holds: int, budget: int) -> tuple[int, int]:
+    """`_search` in slices, which let Ctrl-C through, and let easy deals keep to a table that fits the cache."""
+    found, used, size, stamp = _OUT_OF_NODES, 0, 0, 0
+    efforts = itertools.chain([20_000, 400_000], itertools.repeat(_SLICE))
+    while found == _OUT_OF_NODES and used < budget:
+        effort = next(efforts)
+        if size != (wanted := _MOST_FAILURES if effort == _SLICE else table_size(effort)):
+            size, stamp = wanted, next(_room.stamps)
+        table = _room.table[:size]
+        found, cost = _search(_room.nodes, _room.keys, _room.rounds, table, stamp, holds, min(effort, budget - used))
+        used += cost
+    return found, used
+
+
 def solve_aces_up(game: Game, states: Array, budget: int) -> Solution:
-    """Solve `states[0]`: first with the far smaller search that never holds a discard, which wins most deals."""
+    """Solve `states[0]`."""
     nodes, used, forced = _room.nodes, 0, bool(states["forced_discards"][0])
     nodes["state"][:1] = states
-    for holds in (False,) if forced else (False, True):
-        found, size, stamp = _OUT_OF_NODES, 0, 0
-        # Slices let Ctrl-C through, and let easy deals keep to a table that fits the processor's cache.
-        for effort in itertools.chain([20_000, 400_000], itertools.repeat(_SLICE)):
-            if found != _OUT_OF_NODES or used >= budget:
-                break
-            if size != (wanted := _MOST_FAILURES if effort == _SLICE else table_size(effort)):
-                size, stamp = wanted, next(_room.stamps)
-            found, cost = _search(
-                nodes, _room.keys, _room.rounds, _room.table[:size], stamp, holds, min(effort, budget - used)
-            )
-            used += cost
+    for holds, share in [(_ANY_HOLDS, 1.0)] if forced else _ATTEMPTS:
+        found, cost = _attempt(holds, int(share * budget) - used)
+        used += cost
         if found >= 0:
             line = []
             while found:
                 line.append(int(nodes["action"][found]))
                 found = nodes["parent"][found]
             return Solution(WON, tuple(reversed(line)), used)
-    return Solution(LOST if found == _PROVED_LOST else UNKNOWN, (), used)
+        if found == _PROVED_LOST and holds == _ANY_HOLDS:
+            return Solution(LOST, (), used)
+    return Solution(UNKNOWN, (), used)

@@ -1,9 +1,9 @@
 """A memory of lost Aces Up positions that keeps only the cards that mattered.
 
 A search that fails has usually looked at just the top few cards of each pile. Any position of the same
-round with those same cards fails in the same way, whatever lies beneath. (Bridge solvers call this
-partition search.) The patterns form a trie, stored in a hash table: each node names the pile whose next
-card to look at, or says that the position is lost.
+round, with those same cards and as many `holds` to spend, fails in the same way, whatever lies
+beneath. (Bridge solvers call this partition search.) The patterns form a trie, stored in a hash table:
+each node names the pile whose next card to look at, or says that the position is lost.
 
 A pattern's `depths` packs, in four bits for each pile, how many places were looked at from the top. The
 table under a pile counts as a place.
@@ -46,9 +46,9 @@ def _answer(state: Record, key: int, asked: int, pile: int) -> int:
 
 
 @jitable
-def known_failure(table: Array, stamp: int, state: Record) -> int:
+def known_failure(table: Array, stamp: int, holds: int, state: Record) -> int:
     """The depths of a lost pattern that `state` matches, or NOT_KNOWN."""
-    key, asked = mix(stamp << 8 | state.stock.left), 0
+    key, asked = mix(stamp << 16 | holds << 8 | state.stock.left), 0
     while True:
         entry = _entry_for(table, stamp, key)
         if entry.key != key:
@@ -59,8 +59,8 @@ def known_failure(table: Array, stamp: int, state: Record) -> int:
 
 
 @jitable
-def record_failure(table: Array, stamp: int, state: Record, depths: int) -> None:
-    key, asked = mix(stamp << 8 | state.stock.left), 0
+def record_failure(table: Array, stamp: int, holds: int, state: Record, depths: int) -> None:
+    key, asked = mix(stamp << 16 | holds << 8 | state.stock.left), 0
     while True:
         entry, pile, shallowest = _entry_for(table, stamp, key), -1, 16
         for other in range(PILES):

@@ -170,6 +170,7 @@ def describe(state: Record, tokens: Record) -> None:
 STRATEGY = Strategy(
     heuristic=heuristic,
     solver=solve_aces_up,
+    solver_nodes={"aces_up": 8_000_000},
     eager=tuple(range(DISCARD, DEAL, TARGETS)),
     rounds=Rounds(DEAL, odds, describe, tokens=_words.size, groups=PILES + 1, pointless=pointless, nodes=3000),
 )
