@@ -183,16 +183,17 @@ class Batch:
             self.refuse_illegal(actions)
         result = self._allocate()
         arguments = (self.episodes, self.setups, self.seen, self.deals, actions, *result)
-        helpers = [
-            _pool(os.getpid(), self.threads - 1).submit(self.drivers.step, *arguments, part, self.threads)
-            for part in range(1, self.threads)
-        ]
-        own_part = self.drivers.step(*arguments, 0, self.threads)
-        for illegal_actions, longest in [own_part, *[helper.result() for helper in helpers]]:
+        parts = [self.drivers.step(*arguments, 0, 1)] if self.threads == 1 else self._step_on_threads(arguments)
+        for illegal_actions, longest in parts:
             self.make_room(longest)
             if illegal_actions and warn:
                 self.warn_of_illegal()
         return result
+
+    def _step_on_threads(self, arguments: tuple[Array, ...]) -> list[tuple[int, int]]:
+        pool, step = _pool(os.getpid(), self.threads - 1), self.drivers.step
+        helpers = [pool.submit(step, *arguments, part, self.threads) for part in range(1, self.threads)]
+        return [step(*arguments, 0, self.threads), *[helper.result() for helper in helpers]]
 
     def make_room(self, steps: int) -> None:
         """Keep the tables of seen positions sparse enough for an episode of this length."""

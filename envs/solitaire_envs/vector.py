@@ -39,6 +39,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         next_step = autoreset_mode is AutoresetMode.NEXT_STEP
         self._batch = batch = Batch(find_game(game), num_envs, auto_reset=next_step, **options)
         self._viewer = Viewer(batch.game, batch.options, render_mode)
+        self._everyone = np.ones(num_envs, np.bool_)
         self._same_step = autoreset_mode is AutoresetMode.SAME_STEP
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -82,7 +83,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         result = self._batch.step(actions)
-        info = _with_presence(result.info(), True)
+        info = _with_presence(result.info(), self._everyone)
         if self._same_step:
             info |= self._restart_finished(result)
         return result.observations, result.rewards, result.terminated, result.truncated, info
@@ -114,7 +115,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
 
     def _chosen(self, reset_mask: Any) -> Array:
         if reset_mask is None:
-            return np.ones(self.num_envs, np.bool_)
+            return self._everyone
         chosen = np.asarray(reset_mask)
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
@@ -123,8 +124,8 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         return chosen
 
 
-def _with_presence(info: dict[str, Any], present: Array | bool) -> dict[str, Any]:
+def _with_presence(info: dict[str, Any], present: Array) -> dict[str, Any]:
     """Add Gymnasium's `_key` arrays, which say which envs have each key."""
-    presence = np.empty((len(info), len(next(iter(info.values())))), np.bool_)
-    presence[:] = present
-    return info | {"_" + key: presence[i] for i, key in enumerate(info)}
+    for key in tuple(info):
+        info["_" + key] = present.copy()
+    return info
