@@ -18,7 +18,7 @@ def heuristic(deals: int) -> Trial:
     return trial
 
 
-def slow_policy(workers: int, deals: int = 10_000) -> Trial:
+def slow_policy(workers: int, deals: int = 3000) -> Trial:
     return lambda: rate_of(lambda: evaluate("monte_carlo", "search", f"test:{deals}", workers=workers), deals)
 
 
@@ -36,5 +36,5 @@ if __name__ == "__main__":
         ("  peak memory, MiB", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f}"),
     ]
     print_table(["Aces Up, one core", ""], rows)
-    rates = interleave({workers: slow_policy(workers) for workers in (2, 1)}, 2)
+    rates = interleave({workers: slow_policy(workers) for workers in (2, 1)}, 1)
     print_table(["Monte Carlo, search", ""], [("Two workers to one, start-up included", ratio(*rates.values()))])
