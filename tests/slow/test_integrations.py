@@ -31,6 +31,12 @@ def test_the_readme_example_runs():
     assert re.fullmatch(r"(True|False) \d+\n", python("-c", code).stdout)
 
 
+@pytest.mark.parametrize(("page", "shown"), [("envs.md", "t2>x"), ("evaluation.md", "first_legal")])
+def test_the_examples_in_the_manual_run(page, shown):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    assert shown in python("-c", "\n".join(blocks)).stdout
+
+
 def test_a_game_from_outside_gets_everything(tmp_path):
     game = f"{EXAMPLES}/my_game.py:tens"
     (tmp_path / "tens.toml").write_text(f'game = "{game}"\nsteps = 8192\ncheckpoints = 1')
