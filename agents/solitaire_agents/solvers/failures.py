@@ -39,6 +39,12 @@ def _entry_for(table: Array, stamp: int, key: int) -> Record:
 
 
 @jitable
+def _root(stamp: int, holds: int, state: Record) -> int:
+    """The key of the trie for this search, round and number of holds."""
+    return mix(stamp << 16 | holds << 8 | state.stock.left)
+
+
+@jitable
 def _answer(state: Record, key: int, asked: int, pile: int) -> int:
     """The key of the trie's node after looking one place deeper into `pile`."""
     level = state.height[pile] - 1 - depth_in(asked, pile)
@@ -48,7 +54,7 @@ def _answer(state: Record, key: int, asked: int, pile: int) -> int:
 @jitable
 def known_failure(table: Array, stamp: int, holds: int, state: Record) -> int:
     """The depths of a lost pattern that `state` matches, or NOT_KNOWN."""
-    key, asked = mix(stamp << 16 | holds << 8 | state.stock.left), 0
+    key, asked = _root(stamp, holds, state), 0
     while True:
         entry = _entry_for(table, stamp, key)
         if entry.key != key:
@@ -60,7 +66,7 @@ def known_failure(table: Array, stamp: int, holds: int, state: Record) -> int:
 
 @jitable
 def record_failure(table: Array, stamp: int, holds: int, state: Record, depths: int) -> None:
-    key, asked = mix(stamp << 16 | holds << 8 | state.stock.left), 0
+    key, asked = _root(stamp, holds, state), 0
     while True:
         entry, pile, shallowest = _entry_for(table, stamp, key), -1, 16
         for other in range(PILES):
