@@ -11,9 +11,8 @@ test: .venv/with-dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 test-slow: .venv/with-dev .venv/with-ray,torchrl,tianshou,minari,window,video .venv/transformers .venv-rllib/ready  ## needs Chromium, Firefox and pdflatex on PATH
-	$(BIN)/pytest -m slow --ignore tests/slow -n auto --maxprocesses 4
-	$(BIN)/pytest -m 'slow and not rllib' tests/slow
-	.venv-rllib/bin/pytest -m rllib tests/slow/test_integrations.py
+	$(BIN)/pytest -m 'slow and not rllib' -n auto --maxprocesses 4
+	.venv-rllib/bin/pytest -m rllib tests/project/test_integrations.py
 
 lint: .venv/with-dev
 	$(BIN)/ruff check
