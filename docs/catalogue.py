@@ -2,8 +2,8 @@
 
 from tabulate import tabulate
 
-from solitaire_envs.games.described import GAMES
-from solitaire_envs.games.described.description import FLAGS, completed
+from solitaire_envs.games.building import GAMES
+from solitaire_envs.games.building.description import FLAGS, completed
 
 
 def row(game):

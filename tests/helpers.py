@@ -12,7 +12,9 @@ from solitaire_envs.registry import GAMES as REGISTERED
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from solitaire_agents.cli import main; main()"]
-GAMES = [game for game in REGISTERED.values() if not game.description]  # tests/test_described.py has the others
+GAMES = [
+    game for game in REGISTERED.values() if not game.description
+]  # tests/envs/games/test_building.py has the others
 ENCODINGS = ["features", "planes", "cards"]
 DECK = [rank + suit for suit in "CDHS" for rank in "A23456789TJQK"]
 WORKED_EXAMPLE = ["t0>x", "t2>x", "deal", "t3>x", "deal", "deal", "t2>x", "t1>x", "t1>x", "t2>x"]

@@ -18,9 +18,9 @@ import gymnasium as gym
 from solitaire_envs.core.errors import InputError, brief, unknown
 from solitaire_envs.core.game import Game
 from solitaire_envs.games import built_in_games
-from solitaire_envs.games.described.description import read_description
-from solitaire_envs.games.described.game import described_game
-from solitaire_envs.games.described.invention import invent
+from solitaire_envs.games.building.description import read_description
+from solitaire_envs.games.building.game import described_game
+from solitaire_envs.games.building.invention import invent
 
 GameSpec: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any]
 

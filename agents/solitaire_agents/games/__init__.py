@@ -10,8 +10,8 @@ from typing import Any
 
 from solitaire_agents.search.strategy import strategy_for
 from solitaire_envs.core.game import Game
-from solitaire_envs.games.described import GAMES as CATALOGUE
-from solitaire_envs.games.described.description import completed
+from solitaire_envs.games.building import GAMES as CATALOGUE
+from solitaire_envs.games.building.description import completed
 
 __all__ = ["filed_under", "strategy_for"]
 

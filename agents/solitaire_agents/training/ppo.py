@@ -26,7 +26,7 @@ from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.files import atomically
 from solitaire_envs.core.game import MENU
 from solitaire_envs.jit.chance import stream_of
-from solitaire_envs.menu.rules import ENCODING as MENU_ENCODING
+from solitaire_envs.menu.building.rules import ENCODING as MENU_ENCODING
 from solitaire_envs.registry import stored_form
 
 _RECENT_EPISODES = 1000

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.core.game import FamilyRules, Rules
-from solitaire_envs.games.described import knowledge
-from solitaire_envs.games.described import rules as described
+from solitaire_envs.games.building import knowledge
+from solitaire_envs.games.building import rules as described
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import clear, copy_of, lowest_bit, scratch
 from solitaire_envs.jit.moves import (
@@ -22,7 +22,7 @@ from solitaire_envs.jit.moves import (
     write_sparse_mask,
 )
 from solitaire_envs.jit.seen import add_to_history, in_history
-from solitaire_envs.menu import rules as menu
+from solitaire_envs.menu.building import rules as menu
 from solitaire_envs.menu.columns import ROWS
 
 

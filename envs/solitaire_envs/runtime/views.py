@@ -10,9 +10,9 @@ from solitaire_envs.core.game import MENU, Game
 from solitaire_envs.core.layout import Position
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array, Record, records
-from solitaire_envs.menu import rules as menu
+from solitaire_envs.menu.building import rules as menu
+from solitaire_envs.menu.building.compound import TRAIL
 from solitaire_envs.menu.columns import ROWS
-from solitaire_envs.menu.compound import TRAIL
 from solitaire_envs.runtime import dynamics
 
 

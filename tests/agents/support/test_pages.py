@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from browsers import DESKTOP, PHONE, chromium, firefox
 from typer.testing import CliRunner
 
+from browsers import DESKTOP, PHONE, chromium, firefox
 from solitaire_agents import evaluate, load_policy
 from solitaire_agents.cli import app
 from solitaire_agents.evaluation.result import combined

@@ -7,7 +7,7 @@ from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Choices, Options
 from solitaire_envs.core.shuffles import microsoft_shuffle
-from solitaire_envs.games.described.game import described_game
+from solitaire_envs.games.building.game import described_game
 from solitaire_envs.games.freecell import board, encodings, rules
 from solitaire_envs.games.freecell.rules import CELL, FOUNDATION, MOST_CELLS, PILES, TARGETS
 from solitaire_envs.jit.compiling import Record

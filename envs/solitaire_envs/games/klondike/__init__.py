@@ -7,8 +7,8 @@ from solitaire_envs.core.errors import InputError, whole_number
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Choices, Options
-from solitaire_envs.games.described.game import described_game
-from solitaire_envs.games.described.words import waste_remarks
+from solitaire_envs.games.building.game import described_game
+from solitaire_envs.games.building.words import waste_remarks
 from solitaire_envs.games.klondike import encodings, knowledge, memory, rules
 from solitaire_envs.games.klondike.rules import (
     ACCEPTS,

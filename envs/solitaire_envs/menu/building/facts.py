@@ -1,10 +1,10 @@
 """The columns that are no tallies: the facts of a row's move, and the rules in the table's row."""
 
 from solitaire_envs.core.cards import DECK, KING, NO_CARD, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.described.memory import turns_left
-from solitaire_envs.games.described.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, source_of, target_of
-from solitaire_envs.games.described.rules import card_from, goes_up
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.memory import turns_left
+from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, source_of, target_of
+from solitaire_envs.games.building.rules import card_from, goes_up
+from solitaire_envs.games.building.table import (
     ALL_CLUBS,
     EMPTY_TAKES_ANY,
     EMPTY_TAKES_KING,
@@ -21,8 +21,8 @@ from solitaire_envs.games.described.table import (
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import clear, count_bits, highest_bit
+from solitaire_envs.menu.building.compound import deals_freely, drawn_in, move_in
 from solitaire_envs.menu.columns import Fact, Rule, Tally
-from solitaire_envs.menu.compound import deals_freely, drawn_in, move_in
 
 
 @jitable

@@ -1,10 +1,10 @@
 """The `features` encoding of described games. docs/descriptions.md lists every value."""
 
 from solitaire_envs.core.cards import DECK, FIRST_CARD, RANKS, SUITS, rank_of, suit_of
-from solitaire_envs.games.described.knowledge import COUNTS, count_unknown, forget_unknown
-from solitaire_envs.games.described.memory import turns_left
-from solitaire_envs.games.described.rules import STALEMATE, TARGETS, find_targets, goes_up, hosts_for
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.knowledge import COUNTS, count_unknown, forget_unknown
+from solitaire_envs.games.building.memory import turns_left
+from solitaire_envs.games.building.rules import STALEMATE, TARGETS, find_targets, goes_up, hosts_for
+from solitaire_envs.games.building.table import (
     TALON,
     accepted_by,
     card_at,

@@ -7,8 +7,8 @@ on those. If each of them has no lower card of its suit left to wait for, it can
 import numpy as np
 
 from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, SUITS
-from solitaire_envs.games.described.moves import CELL, FOUNDATION, WASTE, make_move
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.moves import CELL, FOUNDATION, WASTE, make_move
+from solitaire_envs.games.building.table import (
     ACCEPTS,
     MOVE_ANY,
     STOCK_TO_PILES,

@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from solitaire_envs.games.described.game import described_game
+from solitaire_envs.games.building.game import described_game
 
 GAMES = tuple(
     described_game(tomllib.loads(path.read_text("utf-8")))

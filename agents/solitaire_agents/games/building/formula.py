@@ -3,9 +3,9 @@
 import numpy as np
 
 from solitaire_envs.core.cards import CARD_LIMIT, NO_CARD, SUITS, bit, rank_of
-from solitaire_envs.games.described.knowledge import count_face_down, stock_is_hidden
-from solitaire_envs.games.described.rules import largest_group
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.knowledge import count_face_down, stock_is_hidden
+from solitaire_envs.games.building.rules import largest_group
+from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     MOVE_ANY,
     MOVE_CARD,

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from solitaire_envs.core.cards import DECK, SUITS
 from solitaire_envs.core.errors import whole_number
-from solitaire_envs.games.described.description import Description, checked
-from solitaire_envs.games.described.table import MOST_CELLS, MOST_PILES
+from solitaire_envs.games.building.description import Description, checked
+from solitaire_envs.games.building.table import MOST_CELLS, MOST_PILES
 from solitaire_envs.jit.chance import stream_of
 
 T = TypeVar("T")

@@ -1,9 +1,9 @@
 """A described game in words: its rules, and why a move is illegal."""
 
 from solitaire_envs.core.cards import DECK, NO_CARD, card_name
-from solitaire_envs.games.described import memory, rules, table
-from solitaire_envs.games.described.description import Description
-from solitaire_envs.games.described.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, move_of, source_of, target_of
+from solitaire_envs.games.building import memory, rules, table
+from solitaire_envs.games.building.description import Description
+from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, move_of, source_of, target_of
 from solitaire_envs.jit.compiling import Record
 
 _FITTING_SUIT = {

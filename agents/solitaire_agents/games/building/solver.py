@@ -10,15 +10,15 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_agents.games.described.formula import TERMS, TIDINESS, judge
-from solitaire_agents.games.described.moves import begin, candidates, finish, forced_move, key, spell
+from solitaire_agents.games.building.formula import TERMS, TIDINESS, judge
+from solitaire_agents.games.building.moves import begin, candidates, finish, forced_move, key, spell
 from solitaire_agents.search.heap import pop, push
 from solitaire_agents.search.planning import ACTION_BITS, SPELLING, STOP
 from solitaire_agents.search.solution import LOST, UNKNOWN, WON, Solution
 from solitaire_envs.core.game import Game
-from solitaire_envs.games.described.moves import MOST_ACTIONS, action_of
-from solitaire_envs.games.described.rules import is_won, legal_moves, make, play
-from solitaire_envs.games.described.table import STATE
+from solitaire_envs.games.building.moves import MOST_ACTIONS, action_of
+from solitaire_envs.games.building.rules import is_won, legal_moves, make, play
+from solitaire_envs.games.building.table import STATE
 from solitaire_envs.jit.chance import stream_of, substreams
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import clear, copy_of, copy_record, lowest_bit, scratch

@@ -3,8 +3,8 @@
 import numpy as np
 
 from solitaire_envs.core.cards import FIRST_CARD, KING, NO_CARD, SUITS, bit, cards_of_rank, make_card, rank_of
-from solitaire_envs.games.described.rules import gap_fillers
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.rules import gap_fillers
+from solitaire_envs.games.building.table import (
     ALL_CLUBS,
     TALON,
     accepted_by,
@@ -14,9 +14,9 @@ from solitaire_envs.games.described.table import (
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import add_items, clear, count_bits, highest_bit, lowest_bit, scratch, unite_items
+from solitaire_envs.menu.building.compound import deals_freely, groups_carried
+from solitaire_envs.menu.building.survey import DEEPEST, FARTHEST_GAP, PILE, REAL_CARDS, pile_in, talon_in
 from solitaire_envs.menu.columns import TALLIES, Tally
-from solitaire_envs.menu.compound import deals_freely, groups_carried
-from solitaire_envs.menu.survey import DEEPEST, FARTHEST_GAP, PILE, REAL_CARDS, pile_in, talon_in
 
 _KINGS = cards_of_rank(KING)
 TALLIES_TYPE = record_type(tallies=(np.int16, TALLIES))

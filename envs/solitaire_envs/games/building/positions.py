@@ -5,9 +5,9 @@ import numpy as np
 from solitaire_envs.core.cards import DECK, FACE_DOWN, KING, RANKS, SUIT_NAMES, SUITS, make_card
 from solitaire_envs.core.errors import InputError, brief, whole_number
 from solitaire_envs.core.layout import Table, Zone, require_every_card
-from solitaire_envs.games.described import knowledge, rules, table
-from solitaire_envs.games.described.description import Description, cards_in_stock
-from solitaire_envs.games.described.moves import cell_names, pile_names
+from solitaire_envs.games.building import knowledge, rules, table
+from solitaire_envs.games.building.description import Description, cards_in_stock
+from solitaire_envs.games.building.moves import cell_names, pile_names
 from solitaire_envs.jit.compiling import Record
 
 SUITS_IN_PLAY = {1: "S", 2: "HS", 4: SUIT_NAMES}

@@ -3,17 +3,17 @@
 from functools import cache
 from pathlib import Path
 
-from solitaire_agents.games.described import card_tokens, run_tokens
-from solitaire_agents.games.described.card_tokens import describe_cards
-from solitaire_agents.games.described.formula import odds, progress
-from solitaire_agents.games.described.moves import MOVES
-from solitaire_agents.games.described.run_tokens import describe_runs
-from solitaire_agents.games.described.solver import solve_described
+from solitaire_agents.games.building import card_tokens, run_tokens
+from solitaire_agents.games.building.card_tokens import describe_cards
+from solitaire_agents.games.building.formula import odds, progress
+from solitaire_agents.games.building.moves import MOVES
+from solitaire_agents.games.building.run_tokens import describe_runs
+from solitaire_agents.games.building.solver import solve_described
 from solitaire_agents.search.planning import Planning
 from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.core.game import Game
-from solitaire_envs.games.described.game import RULES
-from solitaire_envs.games.described.table import NO_STOCK
+from solitaire_envs.games.building.game import RULES
+from solitaire_envs.games.building.table import NO_STOCK
 from solitaire_envs.jit.compiling import Record, jitable
 
 _NODES_BY_SUITS = {1: 2_000, 2: 2_000, 4: 4_000}  # the more suits, the more moves it takes to sort a pile

@@ -12,8 +12,8 @@ import numpy as np
 from solitaire_envs.core.cards import DECK
 from solitaire_envs.core.game import Encoding, FamilyRules, Game
 from solitaire_envs.core.options import Options
-from solitaire_envs.games.described import features, knowledge, memory, moves, positions, rules, table, words
-from solitaire_envs.games.described.description import FLAGS, NUMBERS, Description, checked, completed
+from solitaire_envs.games.building import features, knowledge, memory, moves, positions, rules, table, words
+from solitaire_envs.games.building.description import FLAGS, NUMBERS, Description, checked, completed
 
 STEPS_FOR_A_DECK = 1000
 

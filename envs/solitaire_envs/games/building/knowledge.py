@@ -3,9 +3,9 @@
 import numpy as np
 
 from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD
-from solitaire_envs.games.described.moves import CELL, DEAL, move_of, source_of
-from solitaire_envs.games.described.rules import HAND, make
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.moves import CELL, DEAL, move_of, source_of
+from solitaire_envs.games.building.rules import HAND, make
+from solitaire_envs.games.building.table import (
     MOST_PILES,
     TALON,
     UNKNOWN,

@@ -5,11 +5,11 @@ A card's hosts are the cards that it may be built on, and its wait is the number
 
 import numpy as np
 
-from solitaire_agents.games.described.run_tokens import is_dealing
+from solitaire_agents.games.building.run_tokens import is_dealing
 from solitaire_agents.search.planning import Vocabulary, emit
 from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, KING, NO_CARD, RANKS, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.described.knowledge import first_unknown_in_talon
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.knowledge import first_unknown_in_talon
+from solitaire_envs.games.building.table import (
     MOST_PILES,
     MOVE_ANY,
     TALON,

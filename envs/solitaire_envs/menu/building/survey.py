@@ -6,9 +6,9 @@ A row changes few piles, so each is surveyed by itself, and only those that chan
 import numpy as np
 
 from solitaire_envs.core.cards import FIRST_CARD, KING, NO_CARD, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.described.knowledge import hash_cards, hash_counts
-from solitaire_envs.games.described.rules import gap_fillers, moves_with
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.knowledge import hash_cards, hash_counts
+from solitaire_envs.games.building.rules import gap_fillers, moves_with
+from solitaire_envs.games.building.table import (
     ALL_CLUBS,
     MOST_CARDS,
     MOST_PILES,
@@ -28,9 +28,9 @@ from solitaire_envs.games.described.table import (
 from solitaire_envs.jit.chance import mix
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import add_items, clear, highest_bit, lowest_bit, scratch
-from solitaire_envs.menu.candidates import list_reach
+from solitaire_envs.menu.building.candidates import list_reach
+from solitaire_envs.menu.building.compound import deals_freely
 from solitaire_envs.menu.columns import Tally
-from solitaire_envs.menu.compound import deals_freely
 
 _PILE_TALLIES = int(Tally.CLEARED)
 DEEPEST = 8  # a card that lies deeper counts as lying so deep

@@ -11,17 +11,17 @@ Safe cards and whole runs go up at once. A run is split only for a reason, which
 
 import numpy as np
 
-from solitaire_agents.games.described.safety import safe_card_move
+from solitaire_agents.games.building.safety import safe_card_move
 from solitaire_agents.search.planning import ACTION_BITS, PASSING, SCORED, SPELLING, STOP, Moves
 from solitaire_agents.search.planning import action_of as own_action
 from solitaire_envs.core.cards import ACE, NO_CARD, RANKS, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.described.knowledge import (
+from solitaire_envs.games.building.knowledge import (
     count_face_down,
     first_unknown_in_talon,
     hash_cards,
     stock_is_hidden,
 )
-from solitaire_envs.games.described.moves import (
+from solitaire_envs.games.building.moves import (
     CELL,
     DEAL,
     FOUNDATION,
@@ -35,7 +35,7 @@ from solitaire_envs.games.described.moves import (
     source_of,
     target_of,
 )
-from solitaire_envs.games.described.rules import (
+from solitaire_envs.games.building.rules import (
     STALEMATE,
     TARGETS,
     card_from,
@@ -51,7 +51,7 @@ from solitaire_envs.games.described.rules import (
     turn_up,
     uncovers_face_down,
 )
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     MOST_CELLS,
     MOST_PILES,

@@ -4,9 +4,9 @@ import numpy as np
 
 from solitaire_envs.core.cards import DECK, bit
 from solitaire_envs.core.game import Encoding
-from solitaire_envs.games.described import knowledge, rules
-from solitaire_envs.games.described import table as described
-from solitaire_envs.games.described.table import TALON, UNKNOWN
+from solitaire_envs.games.building import knowledge, rules
+from solitaire_envs.games.building import table as described
+from solitaire_envs.games.building.table import TALON, UNKNOWN
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import (
     CACHE_LINE,
@@ -19,12 +19,12 @@ from solitaire_envs.jit.machine import (
     unwritten,
 )
 from solitaire_envs.jit.seen import add_to_history, expect_to_add, in_history, is_among
-from solitaire_envs.menu.candidates import CANDIDATES, list_candidates
+from solitaire_envs.menu.building.candidates import CANDIDATES, list_candidates
+from solitaire_envs.menu.building.compound import TRAIL, look_through_stock, play_row
+from solitaire_envs.menu.building.facts import note_facts, note_rules
+from solitaire_envs.menu.building.survey import SURVEY, lively_piles, position_key, survey_again
+from solitaire_envs.menu.building.tallies import TALLIES_TYPE, count_tallies
 from solitaire_envs.menu.columns import COLUMNS, FACTS, LIMIT, ROW_UNITS, ROWS, TABLE_UNITS, Fact, Tally
-from solitaire_envs.menu.compound import TRAIL, look_through_stock, play_row
-from solitaire_envs.menu.facts import note_facts, note_rules
-from solitaire_envs.menu.survey import SURVEY, lively_piles, position_key, survey_again
-from solitaire_envs.menu.tallies import TALLIES_TYPE, count_tallies
 
 STATE = record_type(
     table=described.STATE,

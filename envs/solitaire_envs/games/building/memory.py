@@ -3,15 +3,15 @@
 import numpy as np
 
 from solitaire_envs.core.cards import ACE, CARD_LIMIT, DECK, FIRST_CARD, NO_CARD, SUITS, rank_of, suit_of
-from solitaire_envs.games.described.knowledge import (
+from solitaire_envs.games.building.knowledge import (
     COUNTS,
     count_unknown,
     cover_unknown,
     fill_unknown,
     list_unknown,
 )
-from solitaire_envs.games.described.rules import HAND, STALEMATE, clear_table
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.rules import HAND, STALEMATE, clear_table
+from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_CELLS,
     MOST_PILES,

@@ -1,14 +1,14 @@
 """What a row of the menu does: one or more single moves, which it makes by the rules and notes on a trail.
 
-A row is a move of `described/moves.py`. For a stock card it also holds, in higher bits, the size of the waste when
+A row is a move of `building/moves.py`. For a stock card it also holds, in higher bits, the size of the waste when
 that card shows.
 """
 
 import numpy as np
 
 from solitaire_envs.core.cards import NO_CARD, RANKS, bit
-from solitaire_envs.games.described.knowledge import stock_is_hidden
-from solitaire_envs.games.described.moves import (
+from solitaire_envs.games.building.knowledge import stock_is_hidden
+from solitaire_envs.games.building.moves import (
     CELL,
     DEAL,
     FOUNDATION,
@@ -21,7 +21,7 @@ from solitaire_envs.games.described.moves import (
     source_of,
     target_of,
 )
-from solitaire_envs.games.described.rules import (
+from solitaire_envs.games.building.rules import (
     ALL_PILES,
     TARGETS,
     deal_to_waste,
@@ -33,7 +33,7 @@ from solitaire_envs.games.described.rules import (
     piles_for,
     safe_move,
 )
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     MOST_CARDS,
     MOST_CELLS,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from solitaire_envs.core.cards import NO_CARD, SUITS, bit, rank_of
-from solitaire_envs.games.described.moves import CELL, DEAL, FOUNDATION, WASTE, make_move
-from solitaire_envs.games.described.rules import (
+from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, make_move
+from solitaire_envs.games.building.rules import (
     HAND,
     STALEMATE,
     TARGETS,
@@ -16,7 +16,7 @@ from solitaire_envs.games.described.rules import (
     may_fill_gap,
     moves_with,
 )
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_PILES,
     MOVE_CARD,
@@ -33,7 +33,7 @@ from solitaire_envs.games.described.table import (
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import count_bits, lowest_bit, scratch, unwritten
-from solitaire_envs.menu.compound import after_drawing, deals_freely, groups_carried
+from solitaire_envs.menu.building.compound import after_drawing, deals_freely, groups_carried
 
 # Each card can go up, into a cell, into a gap, or onto one of at most eight cards of the next rank.
 CANDIDATES = record_type(count=np.int64, rows=(np.int32, MOST_CARDS * (MOST_PILES - 2) + 1))

@@ -7,8 +7,8 @@ there is a stock; then every pile with every pile for two cards, for three, and 
 from typing import Any
 
 from solitaire_envs.core.cards import DECK, RANKS, SUIT_NAMES
-from solitaire_envs.games.described.description import Description, may_take_back
-from solitaire_envs.games.described.table import MOST_CARDS, MOST_CELLS, MOST_PILES, STOCK_TO_WASTE
+from solitaire_envs.games.building.description import Description, may_take_back
+from solitaire_envs.games.building.table import MOST_CARDS, MOST_CELLS, MOST_PILES, STOCK_TO_WASTE
 from solitaire_envs.jit.compiling import Record, jitable
 
 # Places. A pile is its own number. A source is `CELL + cell` or `FOUNDATION + suit`. As targets, CELL is the leftmost

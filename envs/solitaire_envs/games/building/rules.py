@@ -21,7 +21,7 @@ from solitaire_envs.core.cards import (
     suit_of,
 )
 from solitaire_envs.core.shuffles import microsoft_shuffle, permute
-from solitaire_envs.games.described.moves import (
+from solitaire_envs.games.building.moves import (
     CELL,
     DEAL,
     FOUNDATION,
@@ -34,7 +34,7 @@ from solitaire_envs.games.described.moves import (
     source_of,
     target_of,
 )
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.table import (
     ACCEPTS,
     EMPTY_TAKES_ANY,
     EMPTY_TAKES_KING,

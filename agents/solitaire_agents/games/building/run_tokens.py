@@ -8,8 +8,8 @@ import numpy as np
 
 from solitaire_agents.search.planning import Vocabulary, action_of, emit
 from solitaire_envs.core.cards import KING, NO_CARD, RANKS, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.described.moves import deal_action
-from solitaire_envs.games.described.table import (
+from solitaire_envs.games.building.moves import deal_action
+from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_PILES,
     accepted_by,

@@ -12,7 +12,7 @@ from solitaire_envs.core.cards import DECK, SUITS
 from solitaire_envs.core.errors import InputError, brief, flag, unknown
 from solitaire_envs.core.files import read_text
 from solitaire_envs.core.options import Choices
-from solitaire_envs.games.described.table import BUILDS, EMPTIES, MOST_CELLS, MOST_PILES, MOVES, STOCKS
+from solitaire_envs.games.building.table import BUILDS, EMPTIES, MOST_CELLS, MOST_PILES, MOVES, STOCKS
 
 Description: TypeAlias = dict[str, Any]
 """A building game as plain data. One that has been checked holds only the keys that differ from their defaults."""
