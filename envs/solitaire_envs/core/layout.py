@@ -20,7 +20,8 @@ class Zone:
     """Piles of one kind, under one key of a position."""
 
     key: str
-    kind: Literal["piles", "cells", "foundations", "stock", "waste"]
+    kind: Literal["piles", "cells", "foundations", "stock", "waste", "shape", "heaps"]
+    """A shape's places hold a card each, and overlap. Heaps are squared piles, of which only the top card shows."""
     places: tuple[str, ...]
     """Each pile's name, as moves write it."""
     at: tuple[float, float]
@@ -29,13 +30,19 @@ class Zone:
     """How many cards one pile can hold."""
     per_row: int = DECK
     face_down: str = ""
-    """The tally that counts the face-down cards at the bottom of each pile, if there are any."""
+    """The key of the table that counts the face-down cards at the bottom of each pile, if there are any."""
     shown: int = 1
     """How many of a waste's top cards are spread out."""
     sized_by: str = ""
     """The option that says how many of the places are in use, if there is one."""
     suits: str = SUIT_NAMES
     """The suits of foundations. They share the places evenly, in this order."""
+    offsets: tuple[tuple[float, int], ...] = ()
+    """For each place of a shape: how many cards it lies to the right of `at`, and its row in the shape."""
+    covered_by: tuple[tuple[int, ...], ...] = ()
+    """For each place of a shape, the indices of the places that cover it."""
+    top_up: bool = False
+    """Whether a stock's next card lies face up."""
 
 
 def to_position(zones: Sequence[Zone], tallies: Sequence[str], table: Table) -> Position:
@@ -43,9 +50,9 @@ def to_position(zones: Sequence[Zone], tallies: Sequence[str], table: Table) -> 
     for zone in zones:
         piles = [[card_name(card) for card in pile] for pile in table[zone.key]]
         match zone.kind:
-            case "piles":
+            case "piles" | "heaps":
                 position[zone.key] = piles
-            case "cells":
+            case "cells" | "shape":
                 position[zone.key] = [pile[0] if pile else None for pile in piles]
             case "foundations":
                 position[zone.key] = _foundation_ranks(zone, piles)
@@ -87,10 +94,11 @@ def _cards_on(table: Table, keys: Sequence[str]) -> list[int]:
 def _read_zone(zone: Zone, value: Any) -> list[list[int]]:
     if zone.kind == "foundations":
         return _read_foundations(zone, value)
-    piles = _listed(zone.key, value) if zone.kind in ("piles", "cells") else [value]
+    piles = [value] if zone.kind in ("stock", "waste") else _listed(zone.key, value)
     if len(piles) != len(zone.places):
-        raise InputError(f"The {zone.key} must have {len(zone.places)} {zone.kind}, not {len(piles)}.")
-    if zone.kind == "cells":
+        what = "places" if zone.kind in ("shape", "heaps") else zone.kind
+        raise InputError(f"The {zone.key} must have {len(zone.places)} {what}, not {len(piles)}.")
+    if zone.kind in ("cells", "shape"):
         return [[] if name is None else [parse_card(name)] for name in piles]
     cards = [[parse_card(name) for name in _listed(zone.key, pile)] for pile in piles]
     if (tallest := max(map(len, cards), default=0)) > zone.most_cards:
