@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 
-from solitaire_envs.jit.caching import cache_for
+from solitaire_envs.jit.caching import CachedDispatcher
 from solitaire_envs.jit.digests import JITABLE, digest_of
 from solitaire_envs.jit.linking import register_callee
 
@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing calls our functions from C, and that wrapper would optimise each of them a second time.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_DRIVER_OPTIONS = _OPTIONS | {"nopython": True, "nogil": True, "_nrt": False}
 
 
 def jitable(function: F) -> F:
@@ -41,11 +42,11 @@ def subroutine(function: F) -> F:
 
 def driver(function: F) -> F:
     """Compile `function` at its first call, or load it from the cache. It releases the GIL."""
+    if numba.config.DISABLE_JIT:
+        return function
     # Numba's cache notices edits to the driver's own file only. The name covers all that it calls.
     function.__qualname__ = f"{function.__name__}_{digest_of(function)}"
-    compiled = numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function)
-    compiled._cache = cache_for(function)
-    return compiled
+    return CachedDispatcher(function, {}, _DRIVER_OPTIONS)
 
 
 def records(count: int, dtype: np.dtype[Any]) -> Array:

@@ -6,13 +6,16 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numba
 import numpy as np
 
 JITABLE: set[Callable[..., Any]] = set()
+_SPELT_BY_REPR = int, float, complex, str, bytes, range, slice, enum.Enum, np.generic, np.dtype, numba.types.Type
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 
 
@@ -21,7 +24,14 @@ def digest_of(function: Callable[..., Any]) -> str:
     return hashlib.blake2b(b"\0".join(_ingredients(function, (), {})), digest_size=8).hexdigest()
 
 
-def _ingredients(value: Any, names: tuple[str, ...], visited: dict[Any, None]) -> Iterator[bytes]:
+@cache
+def source_digest(module_name: str) -> bytes:
+    """Of a whole module, for code that runs in the compiler and so leaves no trace in the function compiled."""
+    module: Any = sys.modules[module_name]
+    return hashlib.blake2b(module.__loader__.get_data(module.__file__), digest_size=8).digest()
+
+
+def _ingredients(value: Any, names: tuple[str, ...], visited: dict[Any, int]) -> Iterator[bytes]:
     """`names` are those that the code at hand uses: any of them may be looked up in a module."""
     parts: Any = ()
     if isinstance(value, np.ndarray):
@@ -31,21 +41,22 @@ def _ingredients(value: Any, names: tuple[str, ...], visited: dict[Any, None]) -
         parts = value
     elif isinstance(value, frozenset):
         yield repr(sorted(map(repr, value))).encode()
-    elif value is None or isinstance(value, int | float | complex | str | bytes | enum.Enum | np.generic | np.dtype):
+    elif value is None or isinstance(value, _SPELT_BY_REPR):
         yield repr(value).encode()
     elif isinstance(value, enum.EnumType):
         parts = value.__members__.items()
     elif isinstance(value, type):  # such as np.int8, or a named tuple
-        parts = value.__name__, getattr(value, "_fields", ())
+        parts = value.__name__, getattr(value, "_fields", ()), *getattr(value, "_field_defaults", {}).items()
     elif isinstance(value, CodeType):
-        yield value.co_code
-        parts = value.co_names, value.co_consts
+        yield value.co_code + value.co_exceptiontable
+        parameters = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
+        parts = parameters, value.co_names, value.co_consts
     elif isinstance(value, ModuleType):
         if not _is_library(value.__name__) and (value, names) not in visited:
-            visited[value, names] = None
+            visited[value, names] = len(visited)
             parts = [vars(value)[name] for name in names if name in vars(value)]
     elif hasattr(value, "machine_code"):
-        yield value.machine_code
+        yield value.__name__.encode() + value.machine_code
     elif isinstance(value, FunctionType):
         yield from _function_ingredients(value, visited)
     elif hasattr(value, "__wrapped__"):  # by @njit, @vectorize or @intrinsic
@@ -57,19 +68,23 @@ def _ingredients(value: Any, names: tuple[str, ...], visited: dict[Any, None]) -
         yield from _ingredients(part, names, visited)
 
 
-def _function_ingredients(function: Any, visited: dict[Any, None], as_written: bool = False) -> Iterator[bytes]:
+def _function_ingredients(function: Any, visited: dict[Any, int], as_written: bool = False) -> Iterator[bytes]:
     is_driver = not visited
     yield getattr(function, "__name__", "").encode()
-    if function in visited or not isinstance(function, FunctionType) or _is_library(function.__module__):
+    if function in visited:
+        yield str(visited[function]).encode()  # which one, for closures share their names
         return
-    visited[function] = None
+    if not isinstance(function, FunctionType) or _is_library(function.__module__):
+        return
+    visited[function] = len(visited)
     if not (as_written or is_driver or function in JITABLE):  # an @overload in its file may stand in for it
         with contextlib.suppress(OSError):
             yield Path(function.__code__.co_filename).read_bytes()
     names = _names_in(function.__code__)
     used = [cell.cell_contents for cell in function.__closure__ or ()]
     used += [function.__globals__[name] for name in names if name in function.__globals__]
-    yield from _ingredients((function.__code__, function.__defaults__, *used), names, visited)
+    defaults = function.__defaults__, *(function.__kwdefaults__ or {}).items()
+    yield from _ingredients((function.__code__, defaults, *used), names, visited)
 
 
 def _names_in(code: CodeType) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from solitaire_envs.jit.compiling import Array, Record
+from solitaire_envs.jit.digests import source_digest
 
 LANES = 32
 CACHE_LINE = 64  # bytes
@@ -23,7 +24,7 @@ _WORD, _VECTOR = ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
 
 def _replaces(function: Any, result: Any, *arguments: Any) -> Callable[[Any], None]:
     def register(generate: Any) -> None:
-        function.machine_code = generate.__code__.co_code  # part of the cache key of its callers
+        function.machine_code = source_digest(generate.__module__) + source_digest(__name__)  # in its callers' keys
 
         def typer(*given: Any) -> Any:
             widened = [types.int64 if isinstance(kind, types.Integer) else kind for kind in given]
