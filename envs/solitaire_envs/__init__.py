@@ -2,7 +2,7 @@
 
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.games.building.invention import invent
-from solitaire_envs.registry import describe, register, register_built_in
+from solitaire_envs.registry import describe, prepare_for_workers, register, register_built_in
 from solitaire_envs.simulator import Simulator
 from solitaire_envs.text import TextPlay
 from solitaire_envs.wrappers import MaskInObservation
@@ -11,3 +11,4 @@ __version__ = "0.2.0"
 __all__ = ["InputError", "MaskInObservation", "Simulator", "TextPlay", "describe", "invent", "register"]
 
 register_built_in()
+prepare_for_workers()
