@@ -4,8 +4,6 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from solitaire_agents.policies.description import as_ranges, read_description
 from solitaire_agents.policies.policy import Training
 from solitaire_agents.policies.trained import (
@@ -18,9 +16,10 @@ from solitaire_agents.policies.trained import (
     read_training,
     read_weights,
 )
+from solitaire_agents.support import deal_ranges
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.settings.shared import Recipe
-from solitaire_envs.core.deals import SUITES, parse_deals, stored_deals
+from solitaire_envs.core.deals import SUITES, parse_deals
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import MENU, Game
 from solitaire_envs.jit.compiling import Array
@@ -40,12 +39,7 @@ class DealsUsed(NamedTuple):
         return cls(training.deals, training.validation_deals)
 
     def joined(self, other: "DealsUsed") -> "DealsUsed":
-        return DealsUsed(*map(_union, self, other))
-
-
-def _union(*specs: str | None) -> str | None:
-    lists = [stored_deals(spec) for spec in set(specs) if spec]
-    return as_ranges(np.unique(np.concatenate(lists))) if lists else None
+        return DealsUsed(*map(deal_ranges.union, self, other))
 
 
 @dataclass(frozen=True)
