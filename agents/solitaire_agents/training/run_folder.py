@@ -206,6 +206,7 @@ def publish(folder: Path, recipe: Recipe, checkpoint: Checkpoint, heuristic: flo
         "validation_win_rate": best["win_rate"],
         "heuristic_win_rate": heuristic,
         "curve": curve,
+        "curve_games": [game.name for game in recipe.validated_games()],
     }
     write_json(folder / DESCRIPTION, description, None)
     table = io.StringIO()
