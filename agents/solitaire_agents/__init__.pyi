@@ -9,4 +9,4 @@ from .training.loop import train as train
 from .training.vec_env import make_sb3_vec_env as make_sb3_vec_env
 
 __version__: str
-from .training.ppo import MenuPolicy as MenuPolicy
+from .training.ppo.policies import MenuPolicy as MenuPolicy

@@ -5,7 +5,6 @@ luck in its targets. While the cores play one batch of games with a copy of the 
 batch before. So the weights do not depend on the number of cores.
 """
 
-import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -60,55 +59,62 @@ class AfterstateLearner:
         self._nodes = recipe.nodes if recipe.training_nodes is None else recipe.training_nodes
         longest = recipe.max_episode_steps or self.game.max_steps
         self._trajectories = records(2 * _BATCH * longest, step_type(rules)).reshape(2, _BATCH, longest)
+        self._threads = min(recipe.threads, _BATCH // _JOB + 1)
         self._workspaces = [
             (new_tree(rules, room_for(max(self._nodes, recipe.warm_up_nodes))), histories(1, longest)[0])
-            for _ in range(min(recipe.threads, _BATCH // _JOB + 1))
+            for _ in range(self._threads)
         ]
         self._batch = Batch(self.game, _GAMES_AT_A_TIME, encoding="cards", **recipe.env_options())
         self._batch.seed(substreams(stream_of(recipe.seed), np.arange(_GAMES_AT_A_TIME)))
 
-    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+    def advance(self, done: int) -> tuple[int, dict[str, float]]:
         recipe = self.recipe
-        rate = recipe.learning_rate * (1 - progress)
-        warming_up = progress < recipe.warm_up
-        nodes = recipe.warm_up_nodes if warming_up else self._nodes
-        through = self._open and nodes > 0  # the budget goes into one search for a win
-        longest = self._trajectories.shape[2]
-        efforts = efforts_for(planning_for(self.game), recipe.width, nodes=nodes, through=through, longest=longest)
         self._batch.start()
         states = self._batch.episodes["state"].copy()
-        games = records(_GAMES_AT_A_TIME, GAME)
-        workspaces = list(self._workspaces)
-        mine = threading.local()
+        steps = 0
+        played: list[Array] = []
         updates: list[Future[float]] = []
-
-        def play(job: list[Array]) -> None:
-            if not hasattr(mine, "workspace"):
-                mine.workspace = workspaces.pop()
-            self._drivers.play(*job, *mine.workspace, self._players_weights, efforts, recipe.postpone)
-
-        with ThreadPoolExecutor(len(workspaces)) as pool:
-            for number in range(_GAMES_AT_A_TIME // _BATCH):
-                rows = slice(number * _BATCH, (number + 1) * _BATCH)
+        with ThreadPoolExecutor(self._threads) as pool:
+            for number, batch in enumerate(np.split(states, _GAMES_AT_A_TIME // _BATCH)):
+                progress = (done + steps) / recipe.steps
                 trajectories = self._trajectories[number % 2]
-                batch = states[rows], trajectories, games[rows]
-                if warming_up:
-                    self._demonstrate(*batch)
-                list(
-                    pool.map(play, [[part[first : first + _JOB] for part in batch] for first in range(0, _BATCH, _JOB)])
-                )
+                played.append(self._play(pool, batch, trajectories, warming_up=progress < recipe.warm_up))
+                games = _cut_to(recipe.steps - done - steps, trajectories, played[-1])
                 if updates:
                     updates[-1].result()
                 self._players_weights[:] = self._weights
-                updates.append(pool.submit(self._learn, trajectories, games[rows], progress))
+                updates.append(pool.submit(self._learn, trajectories[: len(games)], games, progress))
+                steps += int(_steps_in(games).sum())
+                if done + steps == recipe.steps:
+                    break
         self._players_weights[:] = self._weights
-        steps = int(np.maximum(games["length"], 1).sum())
+        games = np.concatenate(played)
         own_games = games[~games["demonstrated"]]
         return steps, {
             "training_win_rate": float(own_games["won"].sum() / max(len(own_games), 1)),
-            "learning_rate": rate,
+            "learning_rate": recipe.learning_rate * (1 - done / recipe.steps),
             "value_loss": sum(update.result() for update in updates) / steps,
         }
+
+    def _play(self, pool: ThreadPoolExecutor, states: Array, trajectories: Array, warming_up: bool) -> Array:
+        """Play a batch of games into the trajectories, and return a GAME for each."""
+        recipe = self.recipe
+        nodes = recipe.warm_up_nodes if warming_up else self._nodes
+        through = self._open and nodes > 0  # the budget goes into one search for a win
+        longest = trajectories.shape[1]
+        efforts = efforts_for(planning_for(self.game), recipe.width, nodes=nodes, through=through, longest=longest)
+        games = records(len(states), GAME)
+        if warming_up:
+            self._demonstrate(states, trajectories, games)
+
+        def play_job(first: int) -> None:
+            job = [part[first : first + _JOB] for part in (states, trajectories, games)]
+            workspace = self._workspaces.pop()
+            self._drivers.play(*job, *workspace, self._players_weights, efforts, recipe.postpone)
+            self._workspaces.append(workspace)
+
+        list(pool.map(play_job, range(0, len(states), _JOB)))
+        return games
 
     def _learn(self, trajectories: Array, games: Array, progress: float) -> float:
         """Returns the sum of the squared errors."""
@@ -158,3 +164,21 @@ class AfterstateLearner:
 
     def export(self, weights: Tensors, folder: Path) -> None:
         pass
+
+
+def _steps_in(games: Array) -> Array:
+    """A game with no position to learn from counts as one step, so that a run of such games ends."""
+    return np.maximum(games["length"], 1)
+
+
+def _cut_to(most: int, trajectories: Array, games: Array) -> Array:
+    """The first games, with at most so many steps in all. One that is cut keeps its end, where its result is known."""
+    steps_so_far = _steps_in(games).cumsum()
+    if steps_so_far[-1] <= most:
+        return games
+    last = np.searchsorted(steps_so_far, most)
+    excess = steps_so_far[last] - most
+    kept = games[: last + 1].copy()
+    kept["length"][last] -= excess
+    trajectories[last] = np.roll(trajectories[last], -excess)
+    return kept

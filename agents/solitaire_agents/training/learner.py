@@ -10,8 +10,8 @@ Tensors: TypeAlias = dict[str, Array]
 
 
 class Learner(Protocol):
-    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
-        """Train for a second or so, `progress` of the way through the run. Returns steps, and metrics."""
+    def advance(self, done: int) -> tuple[int, dict[str, float]]:
+        """Train on from step `done`, for a second or so or to the end of the run. Returns its steps, and metrics."""
 
     def policy(self) -> Policy:
         """Plays with the current weights."""

@@ -24,7 +24,6 @@ from solitaire_agents.training.settings.afterstate import AfterstateRecipe
 from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief
-from solitaire_envs.core.game import MENU
 from solitaire_envs.jit.compiling import Array
 
 Row: TypeAlias = dict[str, float]
@@ -145,7 +144,7 @@ class _Run:
     def _advance(self) -> Row:
         saved = self.saved
         with timing() as took:
-            steps, metrics = self.learner.advance(saved.steps / self.recipe.steps)
+            steps, metrics = self.learner.advance(saved.steps)
         saved.steps += steps
         saved.seconds += took.seconds
         saved.cpu_seconds += took.cpu_seconds
@@ -191,10 +190,9 @@ def _mean_of(rows: list[Row]) -> Row:
 
 def _learner_for(recipe: Recipe) -> Learner:
     if isinstance(recipe, PpoRecipe):
-        from solitaire_agents.training.menu_ppo import MenuLearner  # these import torch
-        from solitaire_agents.training.ppo import PpoLearner
+        from solitaire_agents.training.ppo.learner import PpoLearner  # it imports torch
 
-        return MenuLearner(recipe) if recipe.encoding == MENU and recipe.network is None else PpoLearner(recipe)
+        return PpoLearner(recipe)
     assert isinstance(recipe, AfterstateRecipe)
     return AfterstateLearner(recipe)
 
@@ -207,4 +205,4 @@ def _validate(arena: Arena, policy: Policy, deals: Array) -> Row:
         if isinstance(error.__cause__, FloatingPointError):  # finite weights can still overflow
             raise error.__cause__ from None
         raise
-    return {"win_rate": float(outcomes["won"].mean()), "cards_cleared": float(outcomes["cleared"].mean())}
+    return {"win_rate": float(outcomes["won"].mean()), "cards_cleared": float(outcomes["cards_cleared"].mean())}

@@ -48,8 +48,6 @@ def test_stock_maskable_ppo_trains_on_a_mix_and_plays_another_game(tmp_path):
     observations = envs.reset()
     actions, _ = MaskablePPO.load(tmp_path / "model").predict(observations)  # even with no mask, only rows in use
     assert envs.action_masks()[np.arange(8), actions].all()
-    with pytest.raises(InputError, match="encoding='menu'"):
-        MaskablePPO(MenuPolicy, make_sb3_vec_env("golf", 1))
 
 
 def test_the_order_of_the_rows_makes_no_difference_to_the_network():

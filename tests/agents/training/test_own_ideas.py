@@ -76,7 +76,7 @@ def test_an_own_network_trains_and_loads_only_when_it_is_named(networks, tmp_pat
     specs = [f"{run},network={networks}:Net", f"sb3:{run}/model.zip"]
     folder, zipped, _ = evaluate("golf", specs, "validation:200").outcomes.values()
     best = max(reversed(rows_of(run)), key=lambda row: row["win_rate"])
-    assert folder["cleared"].mean() == pytest.approx(best["cards_cleared"], abs=0.05)  # so dropout was off in both
+    assert folder["cards_cleared"].mean() == pytest.approx(best["cards_cleared"], abs=0.05)  # so dropout was off in both
     assert (folder == zipped).all()
     assert (evaluate("golf", specs[0], "validation:200", workers=2).outcomes[specs[0]] == folder).all()
     with pytest.raises(InputError, match=r"does not hold the network .*Other"):

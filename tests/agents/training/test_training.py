@@ -238,7 +238,7 @@ def test_ppo_trains_with_the_games_cap_and_a_stored_run_keeps_its_own(tmp_path, 
         caps.append(batch.setups["max_steps"].item())
         return batch
 
-    monkeypatch.setattr("solitaire_agents.training.vec_env.Batch", spy)
+    monkeypatch.setattr("solitaire_agents.training.ppo.rollouts.Batch", spy)
     monkeypatch.setitem(vars(find_game("golf")), "max_steps", 300)
     recipe = TINY | {"steps": 256}
     new = train(recipe, tmp_path / "new")
@@ -272,6 +272,14 @@ def test_a_run_on_millions_of_listed_deals_opens_again(tmp_path):
     assert load_policy(folder).training.deals.count(",") == 1_599_999
 
 
+@pytest.mark.parametrize("steps", [1, 300, 5000])
+def test_value_learning_takes_just_the_steps_that_it_is_given(tmp_path, steps):
+    run = train(TINY_AFTERSTATE, tmp_path, steps=steps, validation_deals="validation:4")
+    assert metrics(run)[-1]["steps"] == str(steps)
+    train(TINY_AFTERSTATE, run, steps=steps + 7, validation_deals="validation:4", resume=True)
+    assert metrics(run)[-1]["steps"] == str(steps + 7)
+
+
 def test_a_runs_seconds_leave_out_compiling(tmp_path, monkeypatch):
     skipped = []
     clock = SimpleNamespace(perf_counter=lambda: len(skipped) + sum(skipped), process_time=lambda: sum(skipped))
@@ -297,7 +305,7 @@ def test_a_leftover_move_and_a_rollout_with_no_win_are_no_divergence(tmp_path):
     assert row["steps"] == "66" and np.isfinite([float(value) for value in row.values()]).all()
 
 
-def test_every_ppo_setting_reaches_sb3(tmp_path):
+def test_the_zip_of_a_run_has_its_settings(tmp_path):
     from sb3_contrib import MaskablePPO
 
     settings = {"n_epochs": 3, "gamma": 0.7, "gae_lambda": 0.6, "ent_coef": 0.2, "vf_coef": 0.3, "batch_size": 50}

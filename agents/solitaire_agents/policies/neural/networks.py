@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from solitaire_agents.policies.neural.menu_network import MenuNetwork
+from solitaire_agents.policies.neural.network import Network
 from solitaire_agents.policies.neural.own import OwnNetwork
 from solitaire_envs.core.errors import InputError, whole_number
 from solitaire_envs.core.game import MENU, Game
@@ -16,7 +17,7 @@ from solitaire_envs.registry import find_game
 _MOST_WIDTH, _MOST_DEPTH, _MOST_SIZE = 4096, 32, 2**26
 
 
-class PileNetwork(nn.Module):
+class PileNetwork(Network):
     """Applies the same layers to every pile, and scores a move from its source and its target."""
 
     pairs: Tensor
@@ -61,7 +62,7 @@ class PileNetwork(nn.Module):
         return logits, self.value(summary)
 
 
-class FlatNetwork(nn.Module):
+class FlatNetwork(Network):
     """A plain multi-layer perceptron, for encodings that have no row for each pile."""
 
     def __init__(self, game: Game, encoding: str, width: int, depth: int) -> None:
@@ -88,19 +89,23 @@ def check_size(width: int, depth: int) -> None:
         )
 
 
-def build_network(game: Any, encoding: str, width: int, depth: int, network: Any = None) -> nn.Module:
+def build_network(game: Any, encoding: str, width: int, depth: int, network: Any = None) -> Network:
     """`network` is the user's own class, or its address. Our network for the menu needs no game."""
     if network is not None:
         return OwnNetwork(network, find_game(game), encoding)
     check_size(width, depth)
     if encoding == MENU:
-        return MenuNetwork(width, depth)
+        return MenuNetwork([width] * (depth + 1))
     game = find_game(game)
     return (PileNetwork if game.encodings[encoding].row_size else FlatNetwork)(game, encoding, width, depth)
 
 
 def weights_of(network: nn.Module) -> dict[str, Array]:
     return {name: as_array(tensor) for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, weights: dict[str, Array]) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
 def as_array(tensor: Tensor) -> Array:

@@ -6,13 +6,14 @@ import gymnasium as gym
 import torch
 from torch import Tensor, nn
 
+from solitaire_agents.policies.neural.network import Network
 from solitaire_agents.support.shipping import UserCode, split_address
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
 from solitaire_envs.runtime.views import view_of
 
 
-class OwnNetwork(nn.Module):
+class OwnNetwork(Network):
     """Wraps `Class(observation_space, action_space)`, and tries it once so that a fault shows before training."""
 
     def __init__(self, named: Any, game: Game, encoding: str) -> None:

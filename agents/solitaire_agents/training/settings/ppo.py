@@ -9,11 +9,11 @@ from pydantic import Field, field_serializer, model_validator
 from solitaire_agents.training.settings.shared import Count, Recipe, Share, Size
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import MENU, Game
-from solitaire_envs.registry import find_games, names_several, real_path
+from solitaire_envs.registry import find_games, names_several, real_path, stored_form
 
 
 class PpoRecipe(Recipe):
-    """MaskablePPO, with a network that shares weights across piles."""
+    """PPO with action masks. It is the same algorithm for every encoding and every network."""
 
     encoding: str = "features"
     """What the network sees. `menu` gets one that scores each row, and `planes` and `cards` a plain perceptron."""
@@ -22,7 +22,7 @@ class PpoRecipe(Recipe):
     reward: Literal["win", "progress"] = "progress"
     """The env's reward."""
     max_episode_steps: Count | None = None
-    """The step cap in training. By default the game's own, which validation always uses."""
+    """A training game counts as lost after this many steps. By default, and in validation, the game's step cap."""
     emphasis: dict[str, Annotated[int, Field(ge=1, le=100)]] = Field(default={})
     """With several games: how many times as often a game, or each of a suite, is drawn. Later entries prevail."""
     n_envs: Size = 256
@@ -40,7 +40,7 @@ class PpoRecipe(Recipe):
     gae_lambda: Share = 0.9
     """How far advantages look past the value estimate."""
     ent_coef: Share = 0.003
-    """The weight of the entropy bonus. With our network for `menu`, it falls linearly to zero."""
+    """The weight of the entropy bonus. It falls linearly to zero."""
     vf_coef: Annotated[float, Field(ge=0)] = 0.5
     """The weight of the value loss."""
     clip_range: Share = 0.2
@@ -75,6 +75,18 @@ class PpoRecipe(Recipe):
     def view(self) -> dict[str, Any]:
         """The env's keywords, but for the rules and the deals."""
         return self.model_dump(include={"encoding", "mask_repeats", "reward", "max_episode_steps"})
+
+    def architecture(self) -> dict[str, Any]:
+        """The arguments of `build_network`."""
+        shaping = {key: getattr(self, key) for key in ("encoding", "width", "depth", "network")}
+        return {"game": stored_form(self.games()[0]), **shaping}
+
+    def minibatch_size(self, moves: int) -> int:
+        """For a rollout of at least two moves. Neither advantages nor batch norm can normalise a single one."""
+        size = self.batch_size
+        while moves % size == 1:
+            size += 1
+        return size
 
     def digest(self) -> str:
         """A fingerprint holds the cap in force, unless that is 200, which was the default of release 0.1.0."""

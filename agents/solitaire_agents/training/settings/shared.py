@@ -42,7 +42,7 @@ class Recipe(BaseModel):
     options: dict[str, Any] = {}
     """Rule options, as the table `[options]`."""
     steps: Count = 1_000_000
-    """How long to train: moves for `ppo`, positions for `afterstate`. Resuming with more extends a run."""
+    """How long to train: positions for `afterstate`; moves for `ppo`, rounded up to a multiple of `n_envs`."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Fixes the first weights, the deals and every other draw."""
     deals: str | int | list[int] | None = None
