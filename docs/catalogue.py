@@ -3,15 +3,15 @@
 from tabulate import tabulate
 
 from solitaire_envs.games.building import GAMES
-from solitaire_envs.games.building.description import FLAGS, completed
+from solitaire_envs.games.building.description import LANGUAGE
 
 
 def row(game):
-    keys = completed(game.description)
+    keys = game.full
     piles = f"{sum(keys['piles'])} in {len(keys['piles'])}"
     if keys["face_down"]:
         piles += f", {sum(keys['face_down'])} down"
-    others = [f"`{key}`" for key in FLAGS if keys[key]]
+    others = [f"`{key}`" for key in LANGUAGE.flags if keys[key]]
     others += [f"`{key}={keys[key]}`" for key in ("suits", "cells", "filled_cells") if key in game.description]
     words = (keys[key] for key in ("build", "move", "empty", "stock", "foundations"))
     return f"`{game.env_id}`", keys["decks"], piles, *words, ", ".join(others)

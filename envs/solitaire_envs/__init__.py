@@ -1,7 +1,7 @@
 """Gymnasium environments for solitaire games. Importing this package registers them."""
 
 from solitaire_envs.core.errors import InputError
-from solitaire_envs.games.building.invention import invent
+from solitaire_envs.games.families import invent
 from solitaire_envs.registry import describe, prepare_for_workers, register, register_built_in
 from solitaire_envs.simulator import Simulator
 from solitaire_envs.text import TextPlay

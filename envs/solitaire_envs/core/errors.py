@@ -8,6 +8,7 @@ from collections.abc import Collection
 from types import ModuleType
 
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1500, 120  # characters
+_MOST_LISTED, _EXAMPLES = 32, 8  # choices
 # Control codes, line breaks, the marks that reverse a line's direction, and bytes that were no text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -40,10 +41,12 @@ class OutputError(InputError, OSError):
 
 
 def unknown(what: str, given: object, choices: Collection[str]) -> InputError:
-    """The error for a name that is not among `choices`: it lists them and suggests the nearest."""
-    nearest = difflib.get_close_matches(str(given)[:_LONGEST_VALUE].lower(), list(choices), n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"Unknown {what} {brief(given)}.{hint} Choose from: {', '.join(choices) or 'none'}.")
+    """The error for a name that is not among `choices`. It suggests the nearest, and lists them if they are few."""
+    are_few = len(choices) <= _MOST_LISTED
+    nearest = difflib.get_close_matches(str(given)[:_LONGEST_VALUE].lower(), list(choices), n=1 if are_few else 3)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    listed = list(choices) if are_few else [*list(choices)[:_EXAMPLES], f"and {len(choices) - _EXAMPLES:,} more"]
+    return InputError(f"Unknown {what} {brief(given)}.{hint} Choose from: {', '.join(listed) or 'none'}.")
 
 
 def one_of(what: str, given: object, choices: Collection[str]) -> str:

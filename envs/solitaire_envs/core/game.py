@@ -18,7 +18,7 @@ from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, re
 from solitaire_envs.jit.machine import scratch
 
 MENU = "menu"
-"""The encoding in which a building game's actions are rows of a menu."""
+"""The encoding in which a described game's actions are rows of a menu."""
 
 _MOVE = re.compile(r"(?P<source>[^>+:]+)(?::(?P<count>\d+))?[>+](?P<target>[^>+]+)")
 
@@ -28,7 +28,7 @@ def _nothing_hidden(state: Record, rng: Record) -> None:
     pass
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Rules:
     """A game's `jitable` functions over one state record. Games that differ in options share them.
 
@@ -54,12 +54,19 @@ class Rules:
         shuffle: (number, deck). Write the cards of a numbered deal, in dealing order. By default `deck` is shuffled
             as docs/envs.md describes.
         allows: (state, action). Whether `legal_moves` would add this action, if that is quicker than finding them all.
+
+    The games of a family share their compiled code, although their decks and actions differ. Their rules read those
+    from the state, and have these in place of `actions`, `to_clear`, `deal` and `one_way`:
+        most_actions: Of any game of the family.
+        count_actions: (state). Those of this game.
+        deal_number: (state, number). Lay out a numbered deal.
+        is_one_way: (state, action).
     """
 
     state: np.dtype[Any]
-    actions: tuple[str, ...]
-    to_clear: int
-    deal: Callable[[Record, Array], None]
+    actions: tuple[str, ...] = ()
+    to_clear: int = 0
+    deal: Callable[[Record, Array], None] | None = None
     legal_moves: Callable[[Record, Array], None]
     play: Callable[[Record, int], None]
     cleared: Callable[[Record], int]
@@ -75,17 +82,27 @@ class Rules:
     deck: tuple[int, ...] = FULL_DECK
     shuffle: Callable[[int, Array], None] | None = None
     allows: Callable[[Record, int], bool] | None = None
+    most_actions: int = 0
+    count_actions: Callable[[Record], int] | None = None
+    deal_number: Callable[[Record, int], None] | None = None
+    is_one_way: Callable[[Record, int], bool] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.deal_number or (self.actions and self.to_clear and self.deal)):
+            raise InputError("Rules need `actions`, `to_clear` and `deal`.")
 
     @property
     def n_actions(self) -> int:
         """The most actions that any game with these rules has."""
-        return len(self.actions)
+        return self.most_actions or len(self.actions)
 
     @cached_property
     def dealer(self) -> Callable[[Record, int], None]:
         """(state, number): lay out a numbered deal. It is `jitable`."""
+        if self.deal_number:
+            return self.deal_number
         shuffle = self.shuffle or shuffle_of(tuple(self.deck))
-        lay_out = self.deal
+        lay_out: Any = self.deal
         deck_type = record_type(cards=(np.int8, len(self.deck)))
 
         @jitable
@@ -95,34 +112,6 @@ class Rules:
             lay_out(state, deck)
 
         return deal
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FamilyRules(Rules):
-    """Rules that read the game from the state, so that games with other decks and actions share their compiled code.
-
-    Attributes:
-        most_actions: Of any game of the family.
-        count_actions: (state). Those of this game.
-        deal_number: (state, number). Lay out a numbered deal.
-        is_one_way: (state, action). Stands in for `one_way`.
-    """
-
-    actions: tuple[str, ...] = ()
-    to_clear: int = 0
-    deal: Any = None
-    most_actions: int
-    count_actions: Callable[[Record], int]
-    deal_number: Callable[[Record, int], None]
-    is_one_way: Callable[[Record, int], bool]
-
-    @property
-    def n_actions(self) -> int:
-        return self.most_actions
-
-    @cached_property
-    def dealer(self) -> Callable[[Record, int], None]:
-        return self.deal_number
 
 
 class Move(NamedTuple):
@@ -181,7 +170,7 @@ class Game:
         options: The rule options that users may set, with their defaults.
         fixed: State fields that set this game apart from others with the same `rules`.
         why_illegal: (state, action). A sentence for the player who tried an illegal move.
-        max_steps: The step cap.
+        max_steps: The step cap, under the default options.
         default_deals: What `evaluate` plays unless it is told otherwise.
         choices: The values of each option that is not a flag.
         open_option: The flag, if the game has it, that shows the hidden cards and changes nothing else.
@@ -190,7 +179,8 @@ class Game:
         remarks: (state). Sentences for what `cards` holds and the table does not show, such as the passes left.
         explain: (options). The goal, the rules in force and what each form of move means, in words, for `TextPlay`.
         parse_board: (text, options). Read a position in the notation that the game's own players exchange.
-        described: (options). For a building game, the described game that plays as it does. Its menu rests on that.
+        described: (options). The described game that plays as it does, if there is one. Its menu rests on that.
+        own_names: Its names for those zones and places of that game which it calls otherwise.
     """
 
     name: str
@@ -213,12 +203,18 @@ class Game:
     explain: Callable[[Options], str] | None = None
     parse_board: Callable[[str, Options], Position] | None = None
     described: Callable[[Options], "Game"] | None = None
+    own_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
         """The name as people write it."""
         spelled = self.env_id.rpartition("-v")[0]  # keeps the capitals of a name such as FreeCell
         return spelled if spelled.lower() == self.name else self.name.replace("_", " ").title()
+
+    @property
+    def family(self) -> str | None:
+        """The family of its description: "building" or "removal". None if it has no description."""
+        return self.described(self.options).family if self.described else None
 
     @property
     def description(self) -> dict[str, Any] | None:
@@ -258,6 +254,10 @@ class Game:
             name: (self.choices[name].check if name in self.choices else flag)(name, options.get(name, default))
             for name, default in self.options.items()
         }
+
+    def step_cap(self, options: Options) -> int:
+        """The default cap on single moves. Unlimited passes through a stock may need more than `max_steps`."""
+        return self.max_steps
 
     def hides_cards(self, options: Options) -> bool:
         """Whether the player does not know where some cards lie."""

@@ -6,7 +6,18 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_envs.core.cards import CLUBS, DECK, DIAMONDS, FULL_DECK, HEARTS, SPADES, rank_of, suit_of
+from solitaire_envs.core.cards import (
+    CLUBS,
+    DECK,
+    DIAMONDS,
+    FULL_DECK,
+    HEARTS,
+    RANKS,
+    SPADES,
+    make_card,
+    rank_of,
+    suit_of,
+)
 from solitaire_envs.jit.compiling import Array, jitable, record_type
 from solitaire_envs.jit.machine import copy_bytes, scratch
 
@@ -14,6 +25,7 @@ _LOW_31 = 0x7FFFFFFF
 _LOW_32 = 0xFFFFFFFF
 _SUIT_ORDER = (HEARTS, DIAMONDS, CLUBS, SPADES)
 _MICROSOFT_DECK = np.array(FULL_DECK, np.int8)  # by rank, then clubs, diamonds, hearts, spades
+NEW_DECK = np.array([make_card(rank + 1, suit) for suit in _SUIT_ORDER for rank in range(RANKS)], np.int8)
 _UNDEALT = record_type(cards=(np.int8, DECK))
 
 

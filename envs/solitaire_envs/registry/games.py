@@ -11,8 +11,7 @@ import gymnasium as gym
 from solitaire_envs.core.errors import InputError, brief, unknown
 from solitaire_envs.core.game import Game
 from solitaire_envs.games import built_in_games
-from solitaire_envs.games.building.description import read_description
-from solitaire_envs.games.building.game import described_game
+from solitaire_envs.games.families import described_game, read_description
 from solitaire_envs.registry.sources import import_source, note_origin, origins_of
 from solitaire_envs.registry.suites import ALL, SUITES, names_several
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
-from solitaire_envs.games.building.invention import invent
+from solitaire_envs.games.families import invent
 from solitaire_envs.registry.games import BUNDLED, GAMES, find_game
 from solitaire_envs.registry.suites import ALL, INVENTED, SUITES, names_several
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_envs.core.game import FamilyRules, Rules
+from solitaire_envs.core.game import Rules
 from solitaire_envs.games.building import knowledge
 from solitaire_envs.games.building import rules as described
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
@@ -79,7 +79,7 @@ def single_moves(rules: Rules) -> Dynamics:
         play(state, action)
         return 1
 
-    list_moves, write = _varying_moves(rules) if isinstance(rules, FamilyRules) else _fixed_moves(rules)
+    list_moves, write = _varying_moves(rules) if rules.count_actions else _fixed_moves(rules)
     return Dynamics(
         state=rules.state,
         most_actions=rules.n_actions,
@@ -132,7 +132,7 @@ def _fixed_moves(rules: Rules) -> tuple[Callable[..., bool], Callable[..., None]
     return list_moves, write
 
 
-def _varying_moves(rules: FamilyRules) -> tuple[Callable[..., bool], Callable[..., None]]:
+def _varying_moves(rules: Rules) -> tuple[Callable[..., bool], Callable[..., None]]:
     """For a family whose games have few or thousands of actions. Only the start of a set is in use."""
     legal_moves = rules.legal_moves
     count_actions = rules.count_actions

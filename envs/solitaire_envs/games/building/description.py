@@ -1,32 +1,20 @@
 """The language in which a building game is described. docs/descriptions.md is its manual."""
 
-import re
-import tomllib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
-
 from solitaire_envs.core.cards import DECK, SUITS
-from solitaire_envs.core.errors import InputError, brief, flag, unknown
-from solitaire_envs.core.files import read_text
+from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.options import Choices
 from solitaire_envs.games.building.table import BUILDS, EMPTIES, MOST_CELLS, MOST_PILES, MOVES, STOCKS
+from solitaire_envs.games.language import DECKS, DRAW, PASSES, REQUIRED, Description, Language, counts_of, refuse_unmet
 
-Description: TypeAlias = dict[str, Any]
-"""A building game as plain data. One that has been checked holds only the keys that differ from their defaults."""
-
-_REQUIRED = object()
-DEFAULTS: Description = {
-    "name": _REQUIRED,
+_DEFAULTS: Description = {
+    "name": REQUIRED,
     "decks": 1,
     "suits": 4,
-    "piles": _REQUIRED,
+    "piles": REQUIRED,
     "face_down": None,
-    "build": _REQUIRED,
-    "move": _REQUIRED,
-    "empty": _REQUIRED,
+    "build": REQUIRED,
+    "move": REQUIRED,
+    "empty": REQUIRED,
     "cells": 0,
     "filled_cells": 0,
     "stock": "none",
@@ -39,54 +27,7 @@ DEFAULTS: Description = {
     "auto_play": False,
     "open_cards": False,
 }
-FLAGS = tuple(key for key, default in DEFAULTS.items() if default is False)
-NUMBERS = {
-    "decks": Choices((1, 2)),
-    "suits": Choices((1, 2, 4)),
-    "cells": Choices(tuple(range(MOST_CELLS + 1))),
-    "filled_cells": Choices(tuple(range(MOST_CELLS + 1))),
-    "draw": Choices((1, 3)),
-    "passes": Choices((None, 1, 3), any_count=True),
-}
-_WORDS = {"build": BUILDS, "move": MOVES, "empty": EMPTIES, "stock": STOCKS, "foundations": ("cards", "runs")}
-_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
-_LONGEST_NAME = 60
-_MOST_BYTES = 2**20
-
-
-def read_description(path: Path) -> Description:
-    """The checked description in a TOML file."""
-    text = read_text(path, _MOST_BYTES)
-    try:
-        return checked(tomllib.loads(text.lower()))  # TOML itself takes only `true`, and not `True`
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f'{path} is not valid TOML: {error}. Write words in quotes, as in build = "suit".') from None
-
-
-def checked(given: Mapping[str, Any]) -> Description:
-    """A description in its one spelling, so that two are equal just when their games are."""
-    full = completed(_spelled_plainly(given))
-    if missing := [key for key, value in full.items() if value is _REQUIRED]:
-        choices = f", which is one of: {', '.join(_WORDS[missing[0]])}" if missing[0] in _WORDS else ""
-        raise InputError(f"A description needs the key {missing[0]}{choices}.")
-    full = {key: _checked_value(key, value) for key, value in full.items()}
-    _check_layout(full)
-    _check_rules(full)
-    if full["face_down"] is not None and not any(full["face_down"]):
-        full["face_down"] = None
-    if full["passes"] is None:
-        full["passes"] = "none"  # as TOML must write it
-    return {key: value for key, value in full.items() if value != DEFAULTS[key]}
-
-
-def completed(description: Mapping[str, Any]) -> Description:
-    """With every key, and with None for passes that have no limit."""
-    full = DEFAULTS | dict(description)
-    if isinstance(full["passes"], str) and full["passes"] == "none":
-        full["passes"] = None
-    return full
+_CELLS = Choices(tuple(range(MOST_CELLS + 1)))
 
 
 def cards_in_stock(full: Description) -> int:
@@ -95,51 +36,11 @@ def cards_in_stock(full: Description) -> int:
     return DECK * full["decks"] - aces - sum(full["piles"]) - full["filled_cells"]
 
 
-def _plain_word(word: str) -> str:
-    return re.sub(r"[\s-]+", "_", word.strip().lower())
-
-
-def _spelled_plainly(given: Mapping[str, Any]) -> Description:
-    description: Description = {}
-    for typed, value in given.items():
-        key = _plain_word(str(typed))
-        if key not in DEFAULTS:
-            raise unknown("key", typed, DEFAULTS)
-        if key in description:
-            raise InputError(f"The key {key} is given twice.")
-        description[key] = _plain_word(value) if isinstance(value, str) else value
-    return description
-
-
-def _checked_value(key: str, value: Any) -> Any:
-    if key in FLAGS:
-        return flag(key, value)
-    if key in NUMBERS:
-        return NUMBERS[key].check(key, value)
-    if key in _WORDS:
-        word = value.replace("color", "colour") if isinstance(value, str) else None
-        if word not in _WORDS[key]:
-            raise unknown(f"value of {key}", value, _WORDS[key])
-        return word
-    if key == "name":
-        if not (isinstance(value, str) and len(value) <= _LONGEST_NAME and _NAME.fullmatch(value)):
-            raise InputError(
-                f"name must start with a letter, and hold up to {_LONGEST_NAME} letters from a to z, digits and single "
-                f'underscores, as in "russian_solitaire"; not {brief(value)}.'
-            )
-        return value
-    return None if key == "face_down" and value is None else _counts(key, value)
-
-
-def _counts(key: str, value: Any) -> list[int]:
-    counts = value.tolist() if isinstance(value, np.ndarray) else value
-    is_list = isinstance(counts, Sequence) and 1 <= len(counts) <= MOST_PILES
-    if not is_list or not all(isinstance(n, int | np.integer) and not isinstance(n, bool) and n >= 0 for n in counts):
-        raise InputError(
-            f"{key} must list a whole number from 0 for each of 1 to {MOST_PILES} piles, as in [1, 2, 3]; "
-            f"not {brief(value)}."
-        )
-    return [int(count) for count in counts]
+def _check(full: Description) -> None:
+    _check_layout(full)
+    _check_rules(full)
+    if not any(full["face_down"] or ()):
+        full["face_down"] = None
 
 
 def _check_layout(full: Description) -> None:
@@ -185,13 +86,27 @@ def _check_rules(full: Description) -> None:
         ("build", mixes_suits and full["suits"] == 1, "suits = 2 or 4"),
         ("foundations", mixes_suits and not by_cards, 'build = "suit", "colour" or "any"'),
     ]
-    for key, is_unmet, need in needs:
-        if is_unmet:
-            value = full[key]
-            written = f'"{value}"' if isinstance(value, str) else str(value).lower()
-            raise InputError(f"{key} = {written} needs {need}.")
+    refuse_unmet(full, needs)
 
 
 def may_take_back(full: Description) -> bool:
     """Whether the option `take_back` can be set."""
     return full["foundations"] == "cards" and full["decks"] == 1 and full["suits"] == SUITS
+
+
+LANGUAGE = Language(
+    family="building",
+    defaults=_DEFAULTS,
+    numbers={
+        "decks": DECKS,
+        "suits": Choices((1, 2, 4)),
+        "cells": _CELLS,
+        "filled_cells": _CELLS,
+        "draw": DRAW,
+        "passes": PASSES,
+    },
+    words={"build": BUILDS, "move": MOVES, "empty": EMPTIES, "stock": STOCKS, "foundations": ("cards", "runs")},
+    readers={key: counts_of(key, MOST_PILES) for key in ("piles", "face_down")},
+    check=_check,
+)
+completed = LANGUAGE.completed

@@ -1,23 +1,20 @@
-"""`DescribedGame`: the `Game` that a description stands for."""
+"""`BuildingGame`: the `Game` that a building game's description stands for."""
 
-import copy
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from solitaire_envs.core.cards import DECK
-from solitaire_envs.core.game import Encoding, FamilyRules, Game
-from solitaire_envs.core.options import Options
+from solitaire_envs.core.game import Encoding, Rules
 from solitaire_envs.games.building import features, knowledge, memory, moves, positions, rules, table, words
-from solitaire_envs.games.building.description import FLAGS, NUMBERS, Description, checked, completed
+from solitaire_envs.games.building.description import LANGUAGE, cards_in_stock
+from solitaire_envs.games.described import DescribedGame
+from solitaire_envs.games.language import DRAW, PASSES, Description
+from solitaire_envs.games.waste import deals_to_play_all
 
-STEPS_FOR_A_DECK = 1000
-
-RULES = FamilyRules(
+RULES = Rules(
     state=table.STATE,
     deal_number=rules.deal_number,
     most_actions=moves.MOST_ACTIONS,
@@ -34,29 +31,47 @@ RULES = FamilyRules(
     restore=memory.restore,
     is_possible=memory.is_possible,
 )
-"""The rules of every described game. Its actions, its deck and the cards to clear are the game's."""
+"""The rules of every building game. Its actions, its deck and the cards to clear are the game's."""
 
 CARDS = Encoding(memory.show_cards, (memory.SIZE,), np.int8, high=table.MOST_CARDS)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class DescribedGame(Game):
-    """Made by `described_game`. It need not be registered, and it is pickled as its description."""
+class BuildingGame(DescribedGame):
+    language = LANGUAGE
 
-    keys: Description
-    """The checked description."""
+    @staticmethod
+    def parts(full: Description) -> dict[str, Any]:
+        feature_count = len(full["piles"]) * features.ROW + features.TABLE
+        return {
+            "rules": RULES,
+            "encodings": {
+                "features": Encoding(features.show_features, (feature_count,), row_size=features.ROW),
+                "cards": CARDS,
+            },
+            "zones": positions.zones_of(full),
+            "tallies": positions.tallies_of(full),
+            "read": positions.read,
+            "write": positions.write,
+            "known": positions.known,
+            "choices": {"draw": DRAW, "passes": PASSES} if full["stock"] == "waste" else {},
+            "fixed": _state_fields(full),
+            "why_illegal": words.why_illegal,
+            "remarks": words.remarks,
+            "explain": lambda options: words.explain(full | dict(options)),
+        }
 
-    @property
-    def description(self) -> Description:
-        return copy.deepcopy(self.keys)
+    @staticmethod
+    def most_deals(full: Description) -> int:
+        return deals_to_play_all(cards_in_stock(full), full["draw"])
+
+    @staticmethod
+    def can_hide(full: Description) -> bool:
+        return full["face_down"] is not None or full["stock"] != "none"
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
-        return moves.action_names(completed(self.keys))
-
-    @property
-    def n_actions(self) -> int:
-        return self.fixed["n_actions"]
+        return moves.action_names(self.full)
 
     @property
     def to_clear(self) -> int:
@@ -65,61 +80,6 @@ class DescribedGame(Game):
     @cached_property
     def deck(self) -> tuple[int, ...]:
         return positions.deck_of(self.fixed["foundations"])
-
-    def resolve(self, options: Options) -> dict[str, Any]:
-        resolved = super().resolve(options)
-        if resolved != self.options:
-            _game_of_text(json.dumps(self.keys | resolved))  # an option may contradict the rest of the description
-        return resolved
-
-    def hides_cards(self, options: Options) -> bool:
-        can_hide = "face_down" in self.keys or "stock" in self.keys
-        return can_hide and not options.get("open_cards", self.options["open_cards"])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return described_game, (self.keys,)
-
-
-def described_game(description: Mapping[str, Any]) -> DescribedGame:
-    """The game of a description, which is checked. Equal descriptions give the same object."""
-    return _build(json.dumps(checked(description)))
-
-
-@cache
-def _game_of_text(text: str) -> DescribedGame:
-    return described_game(json.loads(text))
-
-
-@cache
-def _build(text: str) -> DescribedGame:
-    keys = json.loads(text)
-    full = completed(keys)
-    numbers = ("draw", "passes") if full["stock"] == "waste" else ()
-    feature_count = len(full["piles"]) * features.ROW + features.TABLE
-    return DescribedGame(
-        keys=keys,
-        name=full["name"],
-        env_id=f"{''.join(word.capitalize() for word in full['name'].split('_'))}-v0",
-        rules=RULES,
-        encodings={
-            "features": Encoding(features.show_features, (feature_count,), row_size=features.ROW),
-            "cards": CARDS,
-        },
-        zones=positions.zones_of(full),
-        tallies=positions.tallies_of(full),
-        read=positions.read,
-        write=positions.write,
-        known=positions.known,
-        options={key: full[key] for key in (*numbers, *FLAGS)},
-        choices={key: NUMBERS[key] for key in numbers},
-        open_option="open_cards",
-        fixed=_state_fields(full),
-        why_illegal=words.why_illegal,
-        remarks=words.remarks,
-        explain=lambda options: words.explain(full | dict(options)),
-        described=lambda options: described_game(keys | dict(options)),
-        max_steps=STEPS_FOR_A_DECK * full["decks"],
-    )
 
 
 def _state_fields(full: Description) -> dict[str, Any]:

@@ -1,44 +1,16 @@
-"""`invent`: building games that nobody wrote, drawn by a seed."""
+"""Building games that nobody wrote, drawn by a seed."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from solitaire_envs.core.cards import DECK, SUITS
-from solitaire_envs.core.errors import whole_number
-from solitaire_envs.games.building.description import Description, checked
+from solitaire_envs.games.building.description import LANGUAGE
 from solitaire_envs.games.building.table import MOST_CELLS, MOST_PILES
-from solitaire_envs.jit.chance import stream_of
-
-T = TypeVar("T")
-
-
-class _Dice:
-    """Draws that are the same on every machine and in every release."""
-
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self._draws = 0
-
-    def below(self, limit: int) -> int:
-        self._draws += 1
-        return stream_of(self._seed, f"invention {self._draws}") % limit
-
-    def between(self, least: int, most: int) -> int:
-        return least + self.below(most - least + 1)
-
-    def pick(self, weights: dict[T, int]) -> T:
-        urn = [value for value, weight in weights.items() for _ in range(weight)]
-        return urn[self.below(len(urn))]
-
-    def one_in(self, cases: int) -> bool:
-        return self.below(cases) == 0
+from solitaire_envs.games.dice import Dice
+from solitaire_envs.games.language import Description
 
 
-def invent(seed: int) -> Description:
-    """A valid description, named `invented_SEED`. A seed gives the same one in every release.
-
-    The rules lean toward those of real games, but some games are easy and some can hardly be won.
-    """
-    dice = _Dice(whole_number("The seed of an invented game", seed, least=0))
+def invent_building_game(seed: int) -> Description:
+    dice = Dice(seed, "invention")
     game: dict[str, Any] = {"name": f"invented_{seed}", "decks": dice.pick({1: 2, 2: 1})}
     game |= _building(dice)
     game |= _stock(dice, game)
@@ -52,10 +24,10 @@ def invent(seed: int) -> Description:
     game["piles"] = _piles(dice, game)
     game["face_down"] = _face_down(dice, game["piles"])
     game["open_cards"] = dice.one_in(20)
-    return checked(game)
+    return LANGUAGE.checked(game)
 
 
-def _building(dice: _Dice) -> dict[str, Any]:
+def _building(dice: Dice) -> dict[str, Any]:
     empty = dice.pick({"any": 15, "king": 4, "none": 1})
     if dice.one_in(4):
         build = dice.pick({"any": 4, "suit": 1, "colour": 1})
@@ -67,7 +39,7 @@ def _building(dice: _Dice) -> dict[str, Any]:
     return {"foundations": "cards", "suits": dice.pick({4: 9, 2: 1}), "build": build, "move": move, "empty": empty}
 
 
-def _stock(dice: _Dice, game: dict[str, Any]) -> dict[str, Any]:
+def _stock(dice: Dice, game: dict[str, Any]) -> dict[str, Any]:
     waste_weight = 1 if game["foundations"] == "runs" else 6
     stock = dice.pick({"none": 5 if game["decks"] == 1 else 1, "waste": waste_weight, "piles": 4})
     if stock == "waste":
@@ -75,7 +47,7 @@ def _stock(dice: _Dice, game: dict[str, Any]) -> dict[str, Any]:
     return {"stock": stock, "fill_gaps": stock == "piles" and game["empty"] == "any" and dice.one_in(3)}
 
 
-def _piles(dice: _Dice, game: dict[str, Any]) -> list[int]:
+def _piles(dice: Dice, game: dict[str, Any]) -> list[int]:
     count = dice.between(6, 10) if game["decks"] == 1 else dice.between(8, MOST_PILES)
     aces = SUITS * game["decks"] if game.get("aces_first") else 0
     cards = DECK * game["decks"] - aces - game["filled_cells"]
@@ -88,6 +60,6 @@ def _piles(dice: _Dice, game: dict[str, Any]) -> list[int]:
     return [*piles, 0] if count < MOST_PILES and dice.one_in(12) else piles
 
 
-def _face_down(dice: _Dice, piles: list[int]) -> list[int]:
+def _face_down(dice: Dice, piles: list[int]) -> list[int]:
     most = dice.pick({0: 4, 1: 1, 3: 1, DECK: 4})
     return [max(min(dealt - 1, most), 0) for dealt in piles]

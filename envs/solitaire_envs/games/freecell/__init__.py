@@ -7,7 +7,7 @@ from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Choices, Options
 from solitaire_envs.core.shuffles import microsoft_shuffle
-from solitaire_envs.games.building.game import described_game
+from solitaire_envs.games.building.game import BuildingGame
 from solitaire_envs.games.freecell import board, encodings, rules
 from solitaire_envs.games.freecell.rules import CELL, FOUNDATION, MOST_CELLS, PILES, TARGETS
 from solitaire_envs.jit.compiling import Record
@@ -82,7 +82,7 @@ def described(options: Options) -> Game:
     No description can ask for Microsoft's deals or for safe cards to go up by themselves, so the state is told.
     """
     layout = {"piles": [7, 7, 7, 7, 6, 6, 6, 6], "cells": options["cells"]}
-    game = described_game({"name": "freecell", **layout, "build": "alternate", "move": "card", "empty": "any"})
+    game = BuildingGame.of({"name": "freecell", **layout, "build": "alternate", "move": "card", "empty": "any"})
     return replace(game, options={}, fixed={**game.fixed, "microsoft_deals": True, "auto_play": options["auto_play"]})
 
 

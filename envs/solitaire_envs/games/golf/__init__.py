@@ -8,6 +8,7 @@ from solitaire_envs.core.options import Options
 from solitaire_envs.games import stock
 from solitaire_envs.games.golf import encodings, rules
 from solitaire_envs.games.golf.rules import DEAL, PILES, STOCK_SIZE, TABLEAU_SIZE, TALLEST
+from solitaire_envs.games.removal.game import RemovalGame
 from solitaire_envs.jit.compiling import Record
 
 PLACES = tuple(f"t{pile}" for pile in range(PILES))
@@ -51,6 +52,12 @@ def explain(options: Options) -> str:
     return "\n".join(lines)
 
 
+def described(options: Options) -> Game:
+    """The same game on the engine of removal games. A test holds the two in lockstep."""
+    layout = {"piles": [TALLEST] * PILES, "heaps": ["dealt"], "stock": "heap", "win": "layout"}
+    return RemovalGame.of({"name": "golf", **layout, "wrap": options["wrap"], "open_cards": options["open_stock"]})
+
+
 GAME = Game(
     name="golf",
     env_id="Golf-v0",
@@ -81,5 +88,7 @@ GAME = Game(
     options={"wrap": False, "open_stock": False},
     why_illegal=why_illegal,
     explain=explain,
+    described=described,
+    own_names={"heaps": "waste", "h0": "w"},
 )
 GAMES = (GAME,)

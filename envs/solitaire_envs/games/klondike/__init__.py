@@ -7,7 +7,7 @@ from solitaire_envs.core.errors import InputError, whole_number
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Choices, Options
-from solitaire_envs.games.building.game import described_game
+from solitaire_envs.games.building.game import BuildingGame
 from solitaire_envs.games.building.words import waste_remarks
 from solitaire_envs.games.klondike import encodings, knowledge, memory, rules
 from solitaire_envs.games.klondike.rules import (
@@ -129,7 +129,7 @@ def described(options: Options) -> Game:
     """The same game on the engine of described games. A test holds the two in lockstep."""
     layout = {"piles": list(range(1, PILES + 1)), "face_down": list(range(PILES)), "stock": "waste"}
     building = {"build": "alternate", "move": "run", "empty": "king"}
-    return described_game({"name": "klondike", **layout, **building, **options})
+    return BuildingGame.of({"name": "klondike", **layout, **building, **options})
 
 
 GAME = Game(
