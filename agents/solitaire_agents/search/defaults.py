@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_agents.search.planning import PASSING, SCORED, STOP, Moves, Planning, Vocabulary, emit
+from solitaire_agents.search.planning import AFTERSTATE, PASSING, SCORED, Moves, Planning, Vocabulary, emit
 from solitaire_agents.search.strategy import strategy_for
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type
-from solitaire_envs.jit.machine import count_bits, scratch
-from solitaire_envs.jit.moves import NO_MOVE, is_allowed, move_set_type, next_move
+from solitaire_envs.jit.machine import count_bits, lowest_bit, scratch
+from solitaire_envs.jit.moves import ACTIONS_IN_WORD, NO_MOVE, is_allowed, move_set_type, next_move
 
 _STAGES = 16
 _MOST_MOVES_COUNTED = 24
@@ -25,12 +25,34 @@ def planning_for(game: Game) -> Planning:
 
 @cache
 def _completed(planning: Planning, rules: Rules) -> Planning:
-    return planning if planning.moves else replace(planning, moves=single_moves(rules))
+    formula = planning.formula or (_formula_of(planning.odds) if planning.odds else None)
+    return replace(planning, moves=planning.moves or single_moves(rules), formula=formula)
+
+
+def _formula_of(odds: Callable[[Record], float]) -> Callable[[Record, int, Array], float]:
+    @jitable
+    def formula(state: Record, move: int, weights: Array) -> float:
+        return odds(state)
+
+    return formula
 
 
 @jitable
 def _never(state: Record, action: int) -> bool:
     return False
+
+
+@jitable
+def list_actions(actions: Array, out: Array) -> int:
+    """Write a set of actions as a list, and return its length."""
+    count = 0
+    for word in range(len(actions)):
+        rest = int(actions[word])
+        while rest:
+            out[count] = ACTIONS_IN_WORD * word + lowest_bit(rest)
+            count += 1
+            rest &= rest - 1
+    return count
 
 
 @cache
@@ -45,18 +67,12 @@ def single_moves(rules: Rules) -> Moves:
     def candidates(state: Record, out: Array) -> int:
         legal = scratch(move_set).moves
         legal_moves(state, legal)
-        count = 0
-        action = next_move(legal, NO_MOVE)
-        while action != NO_MOVE:
-            out[count] = action
-            count += 1
-            action = next_move(legal, action)
-        return count
+        return list_actions(legal, out)
 
     @jitable
     def begin(state: Record, move: int) -> int:
         if reveals(state, move):
-            return STOP
+            return AFTERSTATE
         play(state, move)
         return SCORED
 
@@ -93,7 +109,7 @@ def in_rounds(game: Game, eager: tuple[int, ...] = (), pointless: Callable[[Reco
     @jitable
     def begin(state: Record, move: int) -> int:
         if move == deal:
-            return STOP
+            return AFTERSTATE
         play(state, move)
         return PASSING
 

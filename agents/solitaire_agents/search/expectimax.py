@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from solitaire_agents.search.planner import EFFORT, FORMULA, ROOT, Tree, needed_moves, planner
-from solitaire_agents.search.planning import STOP, Planning, moves_of
+from solitaire_agents.search.planning import AFTERSTATE, Planning, moves_of
 from solitaire_envs.core.game import Rules
 from solitaire_envs.jit.chance import random_below
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type
@@ -49,7 +49,7 @@ def _best_between(tree: Tree, floor: float, ceiling: float) -> int:
     """The afterstate of the highest value within these bounds, or ROOT."""
     best = ROOT
     for index in range(tree.progress[0].count):
-        if floor < tree.nodes[index].value < ceiling and tree.nodes[index].kind == STOP:
+        if floor < tree.nodes[index].value < ceiling and tree.nodes[index].kind == AFTERSTATE:
             best = index
             floor = tree.nodes[index].value
     return best
@@ -118,7 +118,7 @@ def expectimax(rules: Rules, planning: Planning, width: int) -> Callable[..., in
     ) -> int:
         value = tree.nodes[best].value
         pick_finalists(tree, _CLOSE_ENOUGH * value, finalists)
-        if finalists.count < 2 or tree.nodes[best].kind != STOP:
+        if finalists.count < 2 or tree.nodes[best].kind != AFTERSTATE:
             finalists.count = 0
             return best
         budget = nodes * min(1.0, value / _FULL_EFFORT_FROM)

@@ -1,6 +1,6 @@
 """The planner: one best-first search over what the player knows, for every game.
 
-It starts from a position rebuilt from an observation, and stops at afterstates (STOP), where a move has been made and
+It starts from a position rebuilt from an observation, and stops at afterstates, where a move has been made and
 its card has yet to turn up. A network, or the game's formula, values the afterstates and orders the search on the way.
 `planner` has the search, in three steps: expand a node, value its children, select the next node. `needed_moves` then
 cuts the chosen line down to the moves that cannot wait.
@@ -12,8 +12,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from solitaire_agents.search.actions import first_action
 from solitaire_agents.search.heap import pop, push
-from solitaire_agents.search.planning import PASSING, SPELLING, STOP, TOKENS, Moves, Planning, action_of, moves_of
+from solitaire_agents.search.planning import (
+    AFTERSTATE,
+    MOVES_FOR_AN_ACTION,
+    PASSING,
+    TOKENS,
+    Moves,
+    Planning,
+    moves_of,
+)
 from solitaire_agents.search.value_network import network_for, sigmoid
 from solitaire_envs.core.game import Rules
 from solitaire_envs.jit.chance import mix
@@ -110,7 +119,7 @@ def new_tree(rules: Rules, size: int) -> Tree:
         progress=records(1, _PROGRESS),
         queue=np.zeros(size, np.int64),
         slots=np.zeros(table_size(size), np.int32),
-        moves=np.zeros(4 * rules.n_actions, np.int64),
+        moves=np.zeros(MOVES_FOR_AN_ACTION * rules.n_actions, np.int64),
         line=np.zeros(size, np.int64),
         tokens=records(1, TOKENS),
         no_mask=np.zeros(0, np.bool_),
@@ -121,11 +130,11 @@ def new_tree(rules: Rules, size: int) -> Tree:
 def _admit(tree: Tree, key: int) -> bool:
     """Count the next node in under this key, unless another has it. An afterstate repeats only another afterstate."""
     index = tree.progress[0].count
-    is_afterstate = tree.nodes[index].kind == STOP
+    is_afterstate = tree.nodes[index].kind == AFTERSTATE
     slot = key & (len(tree.slots) - 1)
     while tree.slots[slot]:
         other = tree.nodes[tree.slots[slot] - 1]
-        if other.key == key and (other.kind == STOP) == is_afterstate:
+        if other.key == key and (other.kind == AFTERSTATE) == is_afterstate:
             return False
         slot = (slot + 1) & (len(tree.slots) - 1)
     tree.nodes[index].key = key
@@ -206,15 +215,15 @@ def _destination(tree: Tree, effort: Record) -> int:
 
 
 @cache
-def _evaluator(planning: Planning, width: int) -> Callable[[Record, int, Array, Record], float]:
+def evaluator(planning: Planning, width: int) -> Callable[[Record, int, Array, Record], float]:
     """(state, move, weights, tokens): the log-odds of winning."""
     if width == FORMULA:
-        odds = planning.odds
-        assert odds is not None
+        formula = planning.formula
+        assert formula is not None
 
         @jitable
         def by_formula(state: Record, move: int, weights: Array, tokens: Record) -> float:
-            return odds(state)
+            return formula(state, move, weights)
 
         return by_formula
     activations, forward, _ = network_for(planning, width)
@@ -224,28 +233,6 @@ def _evaluator(planning: Planning, width: int) -> Callable[[Record, int, Array, 
         return forward(state, move, weights, tokens, scratch(activations))
 
     return by_network
-
-
-@cache
-def first_action(planning: Planning) -> Callable[[Record, int], int]:
-    """(state, move): the action with which a move starts."""
-    prelude = moves_of(planning).prelude
-    if (spell := moves_of(planning).spell) is not None:
-
-        @jitable
-        def first_spelled(state: Record, move: int) -> int:
-            spelling = scratch(SPELLING)
-            spell(state, move, spelling)
-            return int(spelling.actions[0])
-
-        return first_spelled
-
-    @jitable
-    def first(state: Record, move: int) -> int:
-        action = prelude(state, move)
-        return action_of(move) if action == NO_MOVE else action
-
-    return first
 
 
 @cache
@@ -261,8 +248,8 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
     key = moves.key
     is_won = rules.is_won
     cleared = rules.cleared
-    log_odds = _evaluator(planning, width)
-    first = first_action(planning)
+    log_odds = evaluator(planning, width)
+    first = first_action(moves)
 
     @jitable
     def add_child(tree: Tree, parent: int, parent_key: int, move: int, history: Array) -> bool:
@@ -276,9 +263,9 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
         child.move = move
         child.depth = tree.nodes[parent].depth + 1
         child_key = key(child.state)
-        if child.kind != STOP and in_history(history, child_key):
+        if child.kind != AFTERSTATE and in_history(history, child_key):
             return False
-        if child.kind == STOP and child_key == parent_key:  # they differ only in what is about to happen
+        if child.kind == AFTERSTATE and child_key == parent_key:  # they differ only in what is about to happen
             child_key = mix(child_key + move)
         return _admit(tree, child_key)
 
@@ -286,9 +273,9 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
     def evaluate(tree: Tree, index: int, weights: Array, effort: Record) -> None:
         """Value a new node. An afterstate is a leaf, and any other node joins the queue."""
         node = tree.nodes[index]
-        logit = log_odds(node.state, node.move if node.kind == STOP else NO_MOVE, weights, tree.tokens[0])
+        logit = log_odds(node.state, node.move if node.kind == AFTERSTATE else NO_MOVE, weights, tree.tokens[0])
         node.value = sigmoid(logit)
-        if node.kind == STOP and not effort.through:
+        if node.kind == AFTERSTATE and not effort.through:
             tree.progress[0].has_afterstate = True
             _offer(tree, index)
         else:
@@ -301,7 +288,7 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
         node = tree.nodes[index]
         node.expanded = True
         node.children = progress.count
-        if node.kind == STOP:
+        if node.kind == AFTERSTATE:
             finish(node.state, node.move)
         if is_won(node.state):
             return index
@@ -320,7 +307,7 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
             if not add_child(tree, index, here, move, history):
                 continue
             child = progress.count - 1
-            progress.used += tree.nodes[child].kind != STOP
+            progress.used += tree.nodes[child].kind != AFTERSTATE
             if is_won(tree.nodes[child].state):
                 return child
             if tree.nodes[child].kind != PASSING:
@@ -359,7 +346,7 @@ def fruitfulness(rules: Rules) -> Callable[[Tree, int], bool]:
 
     @jitable
     def bears_fruit(tree: Tree, node: int) -> bool:
-        return tree.nodes[node].kind == STOP or cleared(tree.nodes[node].state) > cleared(tree.nodes[ROOT].state)
+        return tree.nodes[node].kind == AFTERSTATE or cleared(tree.nodes[node].state) > cleared(tree.nodes[ROOT].state)
 
     return bears_fruit
 
@@ -374,7 +361,7 @@ def _soonest(nodes: Array, afterstate: int) -> int:
         child = int(nodes[ancestor].children)
         found = afterstate
         while child < found and nodes[child].parent == ancestor:
-            if nodes[child].move == move and nodes[child].kind == STOP:
+            if nodes[child].move == move and nodes[child].kind == AFTERSTATE:
                 afterstate = child
             child += 1
     return afterstate
@@ -388,7 +375,7 @@ def needed_moves(moves: Moves) -> Callable[[Tree, int], int]:
     """
     if (touches := moves.touches) is None:
         return trace
-    hurries = moves.hurries
+    reveals_early = moves.hurries
 
     @jitable
     def places_of(nodes: Array, node: int) -> int:
@@ -397,9 +384,9 @@ def needed_moves(moves: Moves) -> Callable[[Tree, int], int]:
     @subroutine
     def needed(tree: Tree, node: int) -> int:
         nodes = tree.nodes
-        if nodes[node].kind != STOP:
+        if nodes[node].kind != AFTERSTATE:
             return trace(tree, node)
-        if hurries and places_of(nodes, node) != _EVERY_PLACE:
+        if reveals_early and places_of(nodes, node) != _EVERY_PLACE:
             node = _soonest(nodes, node)
         end = int(nodes[node].depth)
         first = end

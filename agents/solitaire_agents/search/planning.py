@@ -12,25 +12,35 @@ import numpy as np
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type
 from solitaire_envs.jit.moves import NO_MOVE
 
-PASSING, SCORED, STOP = range(3)
+PASSING, SCORED, AFTERSTATE = range(3)
 """What a move leads to. The planner always looks past a PASSING position, and past a SCORED one if its value and
-the budget allow. A STOP is an afterstate: the move is made, but its card has yet to turn up."""
+the budget allow. At an AFTERSTATE the move is made, but its card has yet to turn up."""
 
 ACTION_BITS = 16
 """A move is an action in these low bits. A compound move keeps its details above them."""
 
-SPELLING = record_type(count=np.int64, actions=(np.int16, 128))
+MOVES_FOR_AN_ACTION = 4
+"""A position may have this many times as many candidates as the game has actions."""
+
+_MOST_ACTIONS_IN_A_MOVE = 260
+ACTION_LIST = record_type(count=np.int64, actions=(np.int16, _MOST_ACTIONS_IN_A_MOVE))
 """The single actions of one compound move."""
 
 
 @jitable
-def action_of(move: int) -> int:
+def last_action(move: int) -> int:
+    """A move's own action, without the details of a compound move."""
     return move & ((1 << ACTION_BITS) - 1)
 
 
 @jitable
-def no_prelude(state: Record, move: int) -> int:
+def _no_action(state: Record, move: int) -> int:
     return NO_MOVE
+
+
+STOP = AFTERSTATE
+SPELLING = ACTION_LIST
+action_of = last_action
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +50,15 @@ class Moves:
     candidates: Callable[[Record, Array], int]
     """(state, out): write the moves worth trying, and return their number. `out` has room for 4 * n_actions."""
     begin: Callable[[Record, int], int]
-    """(state, move): make a move, but turn up no card. Returns PASSING, SCORED or STOP."""
+    """(state, move): make a move, but turn up no card. Returns PASSING, SCORED or AFTERSTATE."""
     finish: Callable[[Record, int], None]
-    """(state, move): go on from the STOP that this move led to."""
+    """(state, move): go on from the AFTERSTATE that this move led to."""
     key: Callable[[Record], int]
     """(state): equal for positions that are equally good."""
-    prelude: Callable[[Record, int], int] = no_prelude
+    prelude: Callable[[Record, int], int] = _no_action
     """(state, move): the next action of a compound move, or NO_MOVE once only its own action is left."""
     outcomes: Callable[[Record, int], int] | None = None
-    """(state, move): how many equally likely things may turn up at a STOP; 0 if they are too many to list."""
+    """(state, move): how many equally likely things may turn up at an AFTERSTATE; 0 if they are too many to list."""
     arrange: Callable[[Record, int, int], None] | None = None
     """(state, move, outcome): reorder the unknown cards so that `finish` brings one of those about."""
     touches: Callable[[Record, int], int] | None = None
@@ -59,7 +69,7 @@ class Moves:
     give_up: int = NO_MOVE
     """The action that ends a hopeless game soonest, for a player that may not resign."""
     spell: Callable[[Record, int, Record], None] | None = None
-    """(state, move, spelling): instead of `prelude`, write all actions of a move into an empty SPELLING.
+    """(state, move, listed): instead of `prelude`, write all actions of a move into an empty ACTION_LIST.
 
     It may leave out those that follow a reveal.
     """
@@ -72,30 +82,34 @@ class Planning:
     """A game's tokens, and what else it can tell the planner."""
 
     describe: Callable[[Record, Record], None]
-    """(state, tokens): `emit` facts about a SCORED position or a STOP."""
+    """(state, tokens): `emit` facts about a SCORED position or an AFTERSTATE."""
     tokens: int
     """The size of the `Vocabulary`."""
     groups: int = 1
     moves: Moves | None = None
-    """By default every legal action, with a STOP before each that `Rules.reveals`."""
+    """By default every legal action, with an AFTERSTATE before each that `Rules.reveals`."""
     odds: Callable[[Record], float] | None = None
     """(state): a formula for the log-odds of winning, which takes the network's place in `search`."""
     reach: int = 0
-    """The nodes within which `search` looks for the next STOP."""
+    """The nodes within which `search` looks for the next AFTERSTATE."""
     formula_nodes: int = 500
-    """With hidden cards, the default budget of `search` for looking past a STOP."""
+    """With hidden cards, the default budget of `search` for looking past an AFTERSTATE."""
     nodes: int = 500
     """The same for `pretrained+search`."""
     open_nodes: int = 2_000
     """With every card visible, how much of the default budget of `pretrained+search` the network gets."""
     expectimax: bool = True
-    """With hidden cards, whether those budgets go into looking past a STOP, or else into finding a better one."""
+    """With hidden cards, whether those budgets go into looking past an AFTERSTATE, or into finding a better one."""
     hopeless: float = 0.85
     """The search drops a position that the network values below this share of the best afterstate."""
     patience: int = 0
     """If set, the player gives up after so many searches in a row that neither turn up a card nor clear one."""
     progress: Callable[[Record], float] | None = None
     """(state): the share of a win that has been achieved, from 0 to 1. A recipe's `consolation` needs it."""
+    knows_all: Callable[[Record], bool] | None = None
+    """(state): whether the player has seen every card that was hidden. From then on the solver can play."""
+    formula: Callable[[Record, int, Array], float] | None = None
+    """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty unless they are tuned."""
 
 
 def moves_of(planning: Planning) -> Moves:
@@ -107,7 +121,7 @@ def moves_of(planning: Planning) -> Moves:
 MOST_TOKENS = 1024  # for one position; a power of two
 TOKENS = record_type(
     count=np.int64,
-    move=np.int64,  # at a stop, the move that is about to turn a card up; else NO_MOVE
+    move=np.int64,  # at an afterstate, the move that is about to turn a card up; else NO_MOVE
     prior=np.float64,  # log-odds to which the network adds its own; 0 unless `describe` sets it
     index=(np.uint32, MOST_TOKENS),
     group=(np.uint16, MOST_TOKENS),

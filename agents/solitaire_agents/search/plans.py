@@ -1,4 +1,4 @@
-"""Plans: the planner's lines spelled as single actions, made and followed for a batch of games at once."""
+"""Plans: the planner's lines as single actions, made and followed for a batch of games at once."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents.search.actions import action_writer, first_action
 from solitaire_agents.search.expectimax import expectimax
 from solitaire_agents.search.planner import (
     NO_VALUE,
     ROOT,
     Tree,
-    first_action,
     fruitfulness,
     needed_moves,
     planner,
     trace,
 )
-from solitaire_agents.search.planning import SPELLING, STOP, Planning, action_of, moves_of
+from solitaire_agents.search.planning import AFTERSTATE, Planning, moves_of
+from solitaire_agents.search.solution import LOST, Solution
 from solitaire_envs.core.game import Rules
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
-from solitaire_envs.jit.machine import clear, copy_of, scratch
+from solitaire_envs.jit.machine import clear, copy_of
 from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.jit.seen import add_to_history, in_history
 
@@ -39,6 +40,7 @@ def plan_type(longest: int) -> np.dtype[Any]:
         repeats=np.int32,  # the latest plans that started where an earlier one had
         forced=np.int32,  # the latest moves that left no choice
         given_up=np.bool_,
+        solved=np.bool_,  # the solver has had its turn
         actions=(np.int16, longest),
     )
 
@@ -60,6 +62,30 @@ def nth_legal(mask: Array, n: int) -> int:
         if n < 0:
             return action
     return 0
+
+
+def adopt(plans: Array, row: int, solution: Solution) -> None:
+    """Make a solver's line a game's plan, or give the game up if it is lost."""
+    line = solution.actions
+    plans["actions"][row, : len(line)] = line
+    plans["length"][row] = len(line)
+    plans["made"][row] = 0
+    plans["value"][row] = 1.0
+    plans["given_up"][row] = solution.verdict == LOST
+    plans["solved"][row] = True
+
+
+@cache
+def endgame_finder(planning: Planning) -> Callable[[Array, Array, Array, Array], None]:
+    """A driver that marks those of some rows whose player knows every card, and has yet to ask the solver."""
+    knows_all = planning.knows_all
+    assert knows_all is not None
+
+    def find_endgames(plans: Array, states: Array, rows: Array, marks: Array) -> None:
+        for i, row in enumerate(rows):
+            marks[i] = not plans[row].solved and knows_all(states[i])
+
+    return driver(find_endgames)
 
 
 @driver
@@ -85,45 +111,20 @@ def follow_plans(plans: Array, masks: Array, give_up: int, actions: Array, rows:
 
 
 @cache
-def _speller(rules: Rules, planning: Planning) -> Callable[[Array, Record, Record], None]:
-    play = rules.play
-    prelude = moves_of(planning).prelude
-    spell_move = moves_of(planning).spell
+def _plan_writer(rules: Rules, planning: Planning) -> Callable[[Array, Record, Record], None]:
+    write_actions = action_writer(rules, moves_of(planning))
 
     @jitable
-    def add(action: int, state: Record, plan: Record) -> None:
-        if plan.length < len(plan.actions):
-            plan.actions[plan.length] = action
-            plan.length += 1
-        play(state, action)
-
-    @jitable
-    def add_by_prelude(move: int, state: Record, plan: Record) -> None:
-        action = prelude(state, move)
-        while action != NO_MOVE:
-            add(action, state, plan)
-            action = prelude(state, move)
-        add(action_of(move), state, plan)
-
-    @jitable
-    def add_spelled(move: int, state: Record, plan: Record) -> None:
-        spelling = scratch(SPELLING)
-        spell_move(state, move, spelling)  # type: ignore[misc]
-        for i in range(spelling.count):
-            add(np.int64(spelling.actions[i]), state, plan)  # type: ignore[arg-type]
-
-    add_move = add_spelled if spell_move else add_by_prelude
-
-    @jitable
-    def spell(line: Array, start: Record, plan: Record) -> None:
+    def write_plan(line: Array, start: Record, plan: Record) -> None:
         """Write a line of moves into a plan, as single actions."""
         state = copy_of(start)
-        plan.made = 0
-        plan.length = 0
+        length = 0
         for move in line:
-            add_move(move, state, plan)
+            length = write_actions(state, move, plan.actions, length)
+        plan.made = 0
+        plan.length = min(length, len(plan.actions))
 
-    return spell
+    return write_plan
 
 
 @jitable
@@ -150,9 +151,9 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
     search = planner(rules, planning, width)
     look_further = expectimax(rules, planning, width) if with_expectimax else _keep_best
     needed = needed_moves(moves_of(planning))
-    first = first_action(planning)
+    first = first_action(moves_of(planning))
     bears_fruit = fruitfulness(rules)
-    spell = _speller(rules, planning)
+    write_plan = _plan_writer(rules, planning)
 
     def make_plans(
         tree: Tree,
@@ -175,13 +176,13 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
             finalists[0].count = 0
             best = search(tree, states[i], weights, efforts[0], histories[row], masks[row])
             node = look_further(tree, spare, finalists[0], best, weights, histories[row], rngs[row], nodes)
-            if tree.nodes[node].kind != STOP:
+            if tree.nodes[node].kind != AFTERSTATE:
                 _note_pause(plan, histories[row], key(states[i]))
             plan.fruitless = 0 if bears_fruit(tree, node) else plan.fruitless + 1
             length = needed(tree, node)
             if length and not masks[row, first(states[i], tree.line[0])]:  # only the whole line's start was checked
                 length = trace(tree, node)
-            spell(tree.line[:length], states[i], plan)
+            write_plan(tree.line[:length], states[i], plan)
             plan.value = tree.nodes[node].value
             plan.given_up = node == ROOT
             if not plan.given_up:
@@ -197,7 +198,7 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
 def win_finder(rules: Rules, planning: Planning, width: int) -> Callable[..., bool]:
     """A driver that searches from `states[0]` for a whole win, and writes it into `plans[0]`."""
     search = planner(rules, planning, width)
-    spell = _speller(rules, planning)
+    write_plan = _plan_writer(rules, planning)
 
     def find_win(
         states: Array, tree: Tree, weights: Array, efforts: Array, history: Array, mask: Array, plans: Array
@@ -205,7 +206,7 @@ def win_finder(rules: Rules, planning: Planning, width: int) -> Callable[..., bo
         node = search(tree, states[0], weights, efforts[0], history, mask)
         won = tree.nodes[node].value == 1
         if won:
-            spell(tree.line[: trace(tree, node)], states[0], plans[0])
+            write_plan(tree.line[: trace(tree, node)], states[0], plans[0])
         return won
 
     return driver(find_win)
@@ -215,7 +216,7 @@ def win_finder(rules: Rules, planning: Planning, width: int) -> Callable[..., bo
 def action_weigher(rules: Rules, planning: Planning, width: int) -> Callable[..., None]:
     """A driver that gives each action the value of the best position that a search reached through it."""
     search = planner(rules, planning, width)
-    first = first_action(planning)
+    first = first_action(moves_of(planning))
 
     def weigh(
         states: Array, tree: Tree, weights: Array, efforts: Array, history: Array, masks: Array, values: Array
@@ -244,7 +245,7 @@ def decision_reader(planning: Planning) -> Callable[..., float]:
 
     Each action gets the value of the best alternative that starts with it.
     """
-    first = first_action(planning)
+    first = first_action(moves_of(planning))
 
     @jitable
     def credit(tree: Tree, node: int, value: float, values: Array) -> None:
@@ -261,10 +262,10 @@ def decision_reader(planning: Planning) -> Callable[..., float]:
             if finalists.nodes[i] == chosen:
                 value = finalists.totals[i] / finalists.weight
         if finalists.count == 0:
-            may_pause = tree.nodes[chosen].kind != STOP
+            may_pause = tree.nodes[chosen].kind != AFTERSTATE
             for index in range(ROOT + 1, tree.progress[0].count):
                 node = tree.nodes[index]
-                if node.value != NO_VALUE and (node.kind == STOP or (may_pause and not node.expanded)):
+                if node.value != NO_VALUE and (node.kind == AFTERSTATE or (may_pause and not node.expanded)):
                     credit(tree, index, min(node.value, value), values)  # the queue rounds values to six digits
         return value
 

@@ -27,6 +27,8 @@ class Strategy:
 
     heuristic: Callable[[Record, Array], int] | None = None
     """(state, mask): the baseline's move. People cite it, so the games that it wins must never change."""
+    row_scores: Callable[[Array], Array] | None = None
+    """(menus): points for each row, shape (games, ROWS). Without `heuristic`, the baseline plays the best row."""
     mask_repeats: bool = False
     """Whether the heuristic needs that view option to stay out of loops."""
     eager: tuple[int, ...] = ()
@@ -43,6 +45,8 @@ class Strategy:
     """How many attempts the solver makes before it enlarges them. Restarts find wins but delay proofs."""
     planning: Planning | None = None
     """The game's own tokens and moves for the planner. Without them, it works from the `cards` encoding."""
+    vocabulary: str = ""
+    """Names the tokens, where games with the same `Rules` use different ones. Weights carry over only within one."""
     folder: Path | None = None
     """Holds the bundled agents as `agents/NAME/`, and the shipped verdicts as `verdicts/NAME.json`."""
 

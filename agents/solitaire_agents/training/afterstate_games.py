@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents.search.planner import ROOT, Tree, fruitfulness, needed_moves, planner, trace
-from solitaire_agents.search.planning import PASSING, STOP, Planning, moves_of
+from solitaire_agents.search.planning import AFTERSTATE, PASSING, Planning, moves_of
 from solitaire_agents.search.value_network import network_for, sigmoid
 from solitaire_envs.core.game import Encoding, Rules
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
@@ -65,11 +65,11 @@ def drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> Dr
             if kind != PASSING and not is_won(known) and game.length < len(trajectory):
                 step = trajectory[game.length]
                 copy_record(step.state, known)
-                step.move = move if kind == STOP else NO_MOVE
+                step.move = move if kind == AFTERSTATE else NO_MOVE
                 step.chosen = i == len(line) - 1
                 game.length += 1
             begin(state, move)
-            if kind == STOP:
+            if kind == AFTERSTATE:
                 finish(state, move)
                 finish(known, move)
         game.won = is_won(state)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from solitaire_agents.games.freecell.heuristic import heuristic
-from solitaire_agents.games.freecell.planning import MOVES
+from solitaire_agents.games.freecell.moves import MOVES
 from solitaire_agents.games.freecell.solver import solve_freecell
 from solitaire_agents.games.freecell.tokens import describe
 from solitaire_agents.games.open_piles import GROUPS, WORDS

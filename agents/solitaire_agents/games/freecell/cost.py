@@ -141,6 +141,12 @@ def _table(after: Record, weights: Record) -> int:
 
 
 @jitable
+def untidiness(state: Record, survey: Record, weights: Record) -> int:
+    """All costs of the surveyed position but its disorder."""
+    return _burial(state, survey, weights, 0, 0) + _table(state, weights)
+
+
+@jitable
 def judge(state: Record, survey: Record, after: Record, source: int, weights: Record) -> tuple[int, int]:
     """The disorder that a move from the place `source` added, and all the other costs of the position `after` it."""
     card = _index(state.top[source])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from solitaire_agents.games.klondike.formula import odds
 from solitaire_agents.games.klondike.heuristic import heuristic
-from solitaire_agents.games.klondike.planning import MOVES
+from solitaire_agents.games.klondike.moves import MOVES
 from solitaire_agents.games.klondike.solver import solve_klondike
 from solitaire_agents.games.klondike.tokens import WORDS, describe
 from solitaire_agents.search.planning import Planning

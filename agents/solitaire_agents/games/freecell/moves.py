@@ -4,7 +4,7 @@ Each card in the way goes to the first place that takes it: its foundation, a pi
 follow the played card where they can, so a whole run changes piles in one move, and cells empty onto other piles.
 """
 
-from solitaire_agents.search.planning import ACTION_BITS, PASSING, SCORED, Moves, action_of
+from solitaire_agents.search.planning import ACTION_BITS, PASSING, SCORED, Moves, last_action
 from solitaire_envs.core.cards import NO_CARD, bit
 from solitaire_envs.games.freecell.rules import (
     ALL_PILES,
@@ -75,14 +75,14 @@ def _is_under(state: Record, card: int, pile: int) -> bool:
 
 
 @jitable
-def prelude(state: Record, move: int) -> int:
+def next_action(state: Record, move: int) -> int:
     card, own = move >> _CARD_BIT, (move & bit(_CARD_BIT) - 1) >> ACTION_BITS
     if not card:
         return NO_MOVE
     if _is_under(state, card, own // TARGETS):
         return _clearing(state, own // TARGETS)
     action = own if card == state.top[own // TARGETS] else _following(state, own)
-    return NO_MOVE if action == action_of(move) else action
+    return NO_MOVE if action == last_action(move) else action
 
 
 @jitable
@@ -96,9 +96,16 @@ def _compound(dug: Record, own: int) -> int:
 
 
 @jitable
+def safe_move(state: Record) -> int:
+    """What automatic play would do next, or NO_MOVE."""
+    cards = state.loose & state.safe
+    return TARGETS * place_of(state, lowest_bit(cards)) + FOUNDATION if cards else NO_MOVE
+
+
+@jitable
 def candidates(state: Record, out: Array) -> int:
-    if state.loose & state.safe:  # what automatic play would have done
-        out[0] = TARGETS * place_of(state, lowest_bit(state.loose & state.safe)) + FOUNDATION
+    out[0] = safe_move(state)
+    if out[0] != NO_MOVE:
         return 1
     count = 0
     for place in range(PLACES):
@@ -119,12 +126,12 @@ def candidates(state: Record, out: Array) -> int:
 
 @jitable
 def begin(state: Record, move: int) -> int:
-    action = prelude(state, move)
+    action = next_action(state, move)
     while action != NO_MOVE:
         play(state, action)
-        action = prelude(state, move)
-    play(state, action_of(move))
+        action = next_action(state, move)
+    play(state, last_action(move))
     return PASSING if state.loose & state.safe else SCORED
 
 
-MOVES = Moves(candidates, begin, play, key, prelude)
+MOVES = Moves(candidates, begin, play, key, next_action)

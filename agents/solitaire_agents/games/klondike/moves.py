@@ -3,7 +3,7 @@
 Where passes are unlimited it first looks through the whole stock, which costs nothing.
 """
 
-from solitaire_agents.search.planning import ACTION_BITS, PASSING, SCORED, STOP, Moves, action_of
+from solitaire_agents.search.planning import ACTION_BITS, AFTERSTATE, PASSING, SCORED, Moves, last_action
 from solitaire_envs.core.cards import CARD_LIMIT, KING, SUITS, bit, cards_of_rank, make_card, suit_of
 from solitaire_envs.games.klondike.knowledge import hidden_in_pile, unknown_cards
 from solitaire_envs.games.klondike.rules import (
@@ -13,6 +13,7 @@ from solitaire_envs.games.klondike.rules import (
     PILES,
     STALEMATE,
     TAKE_BACK,
+    TALON,
     TARGETS,
     WASTE,
     deal_from_stock,
@@ -39,7 +40,7 @@ def _after_drawing(drawn: int, action: int) -> int:
 
 
 @jitable
-def prelude(state: Record, move: int) -> int:
+def next_action(state: Record, move: int) -> int:
     return DEAL if move >> ACTION_BITS and move >> ACTION_BITS != state.drawn else NO_MOVE
 
 
@@ -131,10 +132,12 @@ def candidates(state: Record, out: Array) -> int:
 
 @jitable
 def begin(state: Record, move: int) -> int:
-    action = action_of(move)
+    action = last_action(move)
     if action == DEAL and stock_is_hidden(state):
-        return STOP
-    while prelude(state, move) == DEAL:
+        if state.passes == 0 and state.talon_size == TALON:
+            state.drawn = 0  # a network has learned the look through the stock only from its start
+        return AFTERSTATE
+    while next_action(state, move) == DEAL:
         deal_from_stock(state)
     if action == DEAL:
         deal_from_stock(state)
@@ -142,14 +145,14 @@ def begin(state: Record, move: int) -> int:
     move_cards(state, action)
     source = action // TARGETS
     if source < PILES and state.run[source] == 0 and state.face_down[source]:
-        return STOP
+        return AFTERSTATE
     return SCORED if _forced_move(state) == NO_MOVE else PASSING
 
 
 @jitable
 def finish(state: Record, move: int) -> None:
-    if action_of(move) == DEAL:
-        while prelude(state, move) == DEAL:
+    if last_action(move) == DEAL:
+        while next_action(state, move) == DEAL:
             deal_from_stock(state)
         deal_from_stock(state)
     else:
@@ -159,7 +162,7 @@ def finish(state: Record, move: int) -> None:
 @jitable
 def touches(state: Record, move: int) -> int:
     """A bit for each pile, one for the talon, and then one for each foundation."""
-    action = action_of(move)
+    action = last_action(move)
     if action == DEAL:
         return -1  # it buries the waste's top card, so nothing can wait
     if action >= TAKE_BACK:
@@ -171,7 +174,7 @@ def touches(state: Record, move: int) -> int:
 
 @jitable
 def outcomes(state: Record, move: int) -> int:
-    return 0 if action_of(move) == DEAL or stock_is_hidden(state) else count_bits(unknown_cards(state))
+    return 0 if last_action(move) == DEAL or stock_is_hidden(state) else count_bits(unknown_cards(state))
 
 
 @jitable
@@ -199,4 +202,4 @@ def key(state: Record) -> int:
     return digest
 
 
-MOVES = Moves(candidates, begin, finish, key, prelude, outcomes, arrange, touches, give_up=DEAL)
+MOVES = Moves(candidates, begin, finish, key, next_action, outcomes, arrange, touches, give_up=DEAL)
