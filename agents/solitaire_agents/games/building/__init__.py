@@ -7,6 +7,7 @@ from solitaire_agents.games.building import card_tokens, run_tokens
 from solitaire_agents.games.building.card_tokens import describe_cards
 from solitaire_agents.games.building.formula import odds, progress
 from solitaire_agents.games.building.moves import MOVES
+from solitaire_agents.games.building.rule_of_thumb import row_scores
 from solitaire_agents.games.building.run_tokens import describe_runs
 from solitaire_agents.games.building.solver import solve_described
 from solitaire_agents.search.planning import Planning
@@ -28,8 +29,8 @@ def _describe(state: Record, tokens: Record) -> None:
 
 
 @cache
-def _strategy(nodes: int, expectimax: bool) -> Strategy:
-    """They differ only in how they spend their budget."""
+def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
+    """They differ only in how they spend their budget, and in which tokens `_describe` emits."""
     planning = Planning(
         _describe,
         max(run_tokens.WORDS.size, card_tokens.WORDS.size),
@@ -44,17 +45,25 @@ def _strategy(nodes: int, expectimax: bool) -> Strategy:
         patience=4,
         progress=progress,
     )
-    return Strategy(planning=planning, solver=solve_described, solver_nodes=3_000_000, folder=Path(__file__).parent)
+    return Strategy(
+        row_scores=row_scores,
+        planning=planning,
+        vocabulary=vocabulary,
+        solver=solve_described,
+        solver_nodes=3_000_000,
+        folder=Path(__file__).parent,
+    )
 
 
 def _strategy_of(game: Game) -> Strategy:
     """Without a stock, few cards are unknown and expectimax can try them all. With one, the search goes deeper."""
+    vocabulary = "runs" if game.fixed["by_runs"] else "cards"
     if game.fixed["stock"] == NO_STOCK:
-        return _strategy(2_000, expectimax=True)
+        return _strategy(2_000, expectimax=True, vocabulary=vocabulary)
     if game.fixed["by_runs"]:
         suits = sum(map(bool, game.fixed["foundations"]))
-        return _strategy(_NODES_BY_SUITS[suits], expectimax=False)
-    return _strategy(1_000, expectimax=False)
+        return _strategy(_NODES_BY_SUITS[suits], expectimax=False, vocabulary=vocabulary)
+    return _strategy(1_000, expectimax=False, vocabulary=vocabulary)
 
 
 register_family(RULES, _strategy_of)

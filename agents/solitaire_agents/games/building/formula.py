@@ -33,9 +33,8 @@ TIDINESS = np.array(
 TERMS = TIDINESS.shape[1]
 
 # Until then, these are for `judge` and `_prospects`. All but the first row were tuned on training deals of games of the
-# suite `seen`, or for the last, of two made-up layouts. Some reward disorder, because a move that is not yet made is an
-# option that is still open.
-_LIKE_FORTY_THIEVES, _LIKE_EASTHAVEN, _LIKE_SPIDER, _LIKE_YUKON, _LIKE_SCORPION, _LIKE_WASP = range(6)
+# suite `seen`. Some reward disorder, because a move that is not yet made is an option that is still open.
+_LIKE_FORTY_THIEVES, _LIKE_EASTHAVEN, _LIKE_SPIDER, _LIKE_YUKON, _LIKE_SCORPION = range(5)
 WEIGHTS = np.array(
     [
         [*TIDINESS[0], 0, 0, 0, 0, 0],
@@ -43,7 +42,6 @@ WEIGHTS = np.array(
         [0.4, -4.5, 0, -0.5, -0.7, -0.4, -1.3, 0.1, -0.1, 2.0, 0.07, -2.0, -2.0, 0.3, 0.8, 0.2, 0.5, 0.2],
         [0.45, -4.0, -0.25, 0, 1.2, -0.1, -0.5, 0, 0.1, -1.6, 0.06, -1.5, -1.5, 0.9, 0.35, -0.9, 0.5, 0.4],
         [0.9, -5.0, -0.2, -0.4, -0.2, -0.3, 0.3, -0.2, -0.3, 0.4, 0, -1.5, -1.5, 1.2, -0.5, -1.1, 1.0, 0.1],
-        [1.3, -5.0, -0.3, -0.4, -0.5, -0.3, 0.3, -0.1, -0.3, 8.8, 0, -1.5, -1.4, 1.2, -0.6, -1.4, 1.2, 0.1],
     ]
 )
 
@@ -175,7 +173,7 @@ def _prospects(state: Record, weights: Array) -> float:
 def _kind_of(state: Record) -> int:
     """The row of `WEIGHTS` for this game."""
     if state.move == MOVE_ANY and state.by_runs:
-        return _LIKE_WASP if state.empty == EMPTY_TAKES_ANY else _LIKE_SCORPION
+        return _LIKE_SCORPION
     if state.move == MOVE_ANY:
         return _LIKE_YUKON
     if state.by_runs:
