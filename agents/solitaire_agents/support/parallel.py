@@ -1,33 +1,29 @@
 """One function over many jobs: in this process, on local cores, or on a Ray cluster."""
 
-import collections
-import concurrent.futures
 import contextlib
+import functools
 import itertools
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
-from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import psutil
+from joblib import Parallel, ParallelBackendBase, delayed
+from joblib.parallel import AutoBatchingMixin
 
 from solitaire_agents.support.shipping import Package, pack
 from solitaire_envs.core.errors import InputError, brief, import_extra
+from solitaire_envs.core.user_code import lent_paths
 
 MOST_WORKERS = 1024
-_AHEAD = 2  # bundles handed out for each worker, so that none waits for its next
-_LARGEST_BUNDLE = 256
-_SECONDS_FOR_A_BUNDLE = 0.2  # then a worker reports back, so this is all the finished work that Ctrl-C can drop
-
-Bundle: TypeAlias = list[tuple[int, Any]]
-"""Jobs with their indices."""
-Pool: TypeAlias = tuple[Callable[[list[Any]], concurrent.futures.Future[Any]], int]
-"""The function that starts some jobs, and the number of workers."""
 
 
 def as_finished(
@@ -36,10 +32,12 @@ def as_finished(
     workers: int = 1,
     ray: str | None = None,
     patient: bool = False,
+    bundled: bool = True,
 ) -> Generator[tuple[int, Any], None, None]:
     """Yield each job's index and `function(job)`, as soon as it ends. Close the iterator to stop the workers.
 
     Workers are then killed, unless they are `patient`ly interrupted and left to save their work.
+    Jobs that prove quick are `bundled`, which suits many small ones of a kind.
     """
     if not isinstance(workers, int) or not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {brief(workers)}.")
@@ -56,7 +54,7 @@ def as_finished(
     except Exception as error:
         raise InputError(f"Cannot send the work to other processes ({error}). Use a file.py:name spec.") from error
     with _local(package, len(first), patient) if ray is None else _on_ray(package, ray, len(first), patient) as pool:
-        yield from _hand_out(enumerate(jobs), pool)
+        yield from _hand_out(jobs, pool, bundled and not patient)
 
 
 def spread(
@@ -73,47 +71,59 @@ def spread(
                 turn += 1
 
 
-def _hand_out(jobs: Iterator[tuple[int, Any]], pool: Pool) -> Iterator[tuple[int, Any]]:
-    """Send quick jobs in bundles, which grow while workers finish them in time. What one leaves over is sent again."""
-    submit, workers = pool
-    running: dict[concurrent.futures.Future[Any], Bundle] = {}
-    left_over: collections.deque[tuple[int, Any]] = collections.deque()
-    size = 1
-    while True:
-        while len(running) < _AHEAD * workers:
-            bundle = [left_over.popleft() for _ in range(min(size, len(left_over)))]
-            bundle = bundle or list(itertools.islice(jobs, size))
-            if not bundle:
-                break
-            running[submit([job for _, job in bundle])] = bundle
-        if not running:
-            return
-        done, _ = concurrent.futures.wait(running, return_when=concurrent.futures.FIRST_COMPLETED)
-        for future in [each for each in running if each in done]:
-            bundle = running.pop(future)
-            results, was_quick = future.result()
-            for (index, _), result in zip(bundle, results, strict=False):
-                if isinstance(result, InputError):
-                    raise result
-                yield index, result
-            left_over.extend(bundle[len(results) :])
-            size = min(2 * size, _LARGEST_BUNDLE) if was_quick else max(len(results), 1)
+class _Pool(AutoBatchingMixin, ParallelBackendBase):
+    """Workers that hold the function, as a backend of joblib, which cuts the jobs into bundles and hands them out."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self, start: Callable[[Any], Future[Any]], workers: int) -> None:
+        super().__init__()
+        self._start = start
+        self._workers = workers
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        return max(self._workers, 2)  # for one, joblib would do the work in this process
+
+    def submit(self, func: Any, callback: Any = None) -> Future[Any]:
+        try:
+            future = self._start(func)
+        except Exception as error:  # joblib may be calling from a thread, in which this would be lost
+            future = Future()
+            future.set_exception(error)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Future[Any]) -> Any:
+        return out.result()
+
+
+def _hand_out(jobs: Iterator[Any], pool: _Pool, bundled: bool) -> Iterator[tuple[int, Any]]:
+    parallel = Parallel(backend=pool, batch_size="auto" if bundled else 1, return_as="generator_unordered")
+    finished = parallel(delayed(_work)(index, job) for index, job in enumerate(jobs))
+    try:
+        for index, result in finished:
+            if isinstance(result, InputError):
+                raise result
+            yield index, result
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the jobs that are left
+            finished.close()
 
 
 @contextmanager
-def _local(package: Package, workers: int, patient: bool) -> Iterator[Pool]:
+def _local(package: Package, workers: int, patient: bool) -> Iterator[_Pool]:
     import loky
 
     stopping = loky.backend.get_context().Event()
     pool = loky.ProcessPoolExecutor(
         workers,
         initializer=_serve,
-        initargs=(os.getpid(), stopping, package.pickled),
+        initargs=(os.getpid(), stopping, package.pickled, lent_paths()),
         # loky would take a solver's growing tables for a leak, and replace its worker with a warning.
         env={"OMP_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"},
     )
     try:
-        yield lambda jobs: pool.submit(_work, jobs), workers
+        yield _Pool(pool.submit, workers)
     except loky.BrokenProcessPool as error:
         raise InputError(f"A worker process died: {str(error).splitlines()[0]}") from error
     except BaseException:
@@ -125,11 +135,11 @@ def _local(package: Package, workers: int, patient: bool) -> Iterator[Pool]:
 
 
 @contextmanager
-def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iterator[Pool]:
+def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iterator[_Pool]:
     ray = import_extra("ray", "ray")
     ours = not ray.is_initialized()
     if ours:
-        settings: dict[str, Any] = {"runtime_env": {"py_modules": package.modules} if package.modules else None}
+        settings: dict[str, Any] = {}
         if address == "local":
             os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
             settings |= {"include_dashboard": False, "num_cpus": workers if workers > 1 else None}
@@ -137,24 +147,24 @@ def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iter
             ray.init(address, logging_level="error", log_to_driver=False, **settings)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"Cannot reach Ray at {address!r}: {error}") from error
-    task = ray.remote(max_retries=5)(_work)
-    pickled = ray.put(package.pickled)
-    pending: dict[concurrent.futures.Future[Any], Any] = {}
+    task = ray.remote(max_retries=5)(_work_on_ray)
+    pickled = ray.put(package.with_its_files())
+    pending: dict[Future[Any], Any] = {}
 
-    def submit(jobs: list[Any]) -> concurrent.futures.Future[Any]:
-        for finished in [each for each in pending if each.done()]:
-            del pending[finished]
-        reference = task.remote(jobs, pickled)
+    def start(bundle: Any) -> Future[Any]:
+        reference = task.remote(bundle, pickled)
         future = reference.future()
         pending[future] = reference
+        future.add_done_callback(pending.pop)
         return future
 
     try:
-        yield submit, max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        yield _Pool(start, int(ray.cluster_resources().get("CPU", 1)))
     except ray.exceptions.WorkerCrashedError as error:
         raise InputError("A Ray worker died again and again on the same job.") from error
     finally:
-        for reference in reversed(pending.values()):  # queued tasks first, or they would take the places that come free
+        # Queued tasks first, or they would take the places that come free.
+        for reference in reversed(pending.copy().values()):
             ray.cancel(reference, force=not patient)
         if ours:
             ray.shutdown()
@@ -165,30 +175,27 @@ def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iter
 
 class _Worker:
     pickled = b""
-    """A local worker's function."""
+    """The function that it applies to each job."""
     stopping: Any = threading.Event()
     unpacking = False
     """Whether it is importing the user's files."""
 
 
-def _work(jobs: list[Any], pickled: bytes = b"") -> tuple[list[Any], bool]:
-    """The results of the first jobs, and whether there was time for all."""
-    results: list[Any] = []
+def _work(index: int, job: Any) -> tuple[int, Any]:
+    if _Worker.stopping.is_set():
+        return index, None
     try:
-        function = _unpack(pickled or _Worker.pickled)
-        deadline = time.monotonic() + _SECONDS_FOR_A_BUNDLE
-        for job in jobs:
-            if _Worker.stopping.is_set():
-                break
-            results.append(function(job))
-            if time.monotonic() > deadline:
-                return results, False
+        return index, _unpack(_Worker.pickled)(job)
     except InputError as error:
-        results.append(error)  # as a value, or the backend would wrap its message in a traceback
-    return results, True
+        return index, error  # as a value, or the backend would wrap its message in a traceback
 
 
-@lru_cache(maxsize=1)
+def _work_on_ray(bundle: Callable[[], Any], pickled: bytes) -> Any:
+    _Worker.pickled = pickled
+    return bundle()
+
+
+@functools.lru_cache(maxsize=1)
 def _unpack(pickled: bytes) -> Any:
     _Worker.unpacking = True
     try:
@@ -197,8 +204,9 @@ def _unpack(pickled: bytes) -> Any:
         _Worker.unpacking = False
 
 
-def _serve(parent: int, stopping: Any, pickled: bytes) -> None:
+def _serve(parent: int, stopping: Any, pickled: bytes, lent: set[str]) -> None:
     """Prepare a local worker. It ignores Ctrl-C, unless its job sets a handler to save its work."""
+    sys.path[:] = [entry for entry in sys.path if entry not in lent]  # it imports each user's folder for itself
     _Worker.stopping = stopping
     _Worker.pickled = pickled
     signal.signal(signal.SIGINT, signal.SIG_IGN)

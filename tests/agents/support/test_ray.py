@@ -16,7 +16,7 @@ from solitaire_agents.training.seeds import _train_job
 pytestmark = pytest.mark.slow
 POLICY = """
 import os, signal, pathlib
-from sidekick import last_legal
+from aides.sidekick import last_legal
 
 def policy(observations, masks):
     fuse = pathlib.Path({fuse!r})
@@ -40,7 +40,8 @@ def cluster():
 @pytest.fixture
 def spec(tmp_path):
     (folder := tmp_path / "code").mkdir()
-    (folder / "sidekick.py").write_text("def last_legal(masks): return 20 - masks[:, ::-1].argmax(axis=1)")
+    (folder / "aides").mkdir()  # with no __init__.py
+    (folder / "aides/sidekick.py").write_text("def last_legal(masks): return 20 - masks[:, ::-1].argmax(axis=1)")
     (folder / "mine.py").write_text(POLICY.format(fuse=str(tmp_path / "fuse"), driver=os.getpid()))
     return f"{folder}/mine.py:policy"
 

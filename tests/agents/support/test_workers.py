@@ -91,7 +91,7 @@ def test_training_ends_with_its_parent(tmp_path, stop):
 
 def test_jobs_come_back_as_they_end_and_none_is_lost_or_doubled():
     def job(number):
-        time.sleep(0.25 * (number % 150 == 40))  # which cuts a bundle short
+        time.sleep(0.25 * (number % 150 == 40))
         return -number
 
     finished = list(as_finished(job, range(500), workers=2))
