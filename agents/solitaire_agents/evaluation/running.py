@@ -5,6 +5,7 @@ here or on workers, and saves it for `resuming`. `result` holds what came of it.
 """
 
 import functools
+import itertools
 import os
 import threading
 import warnings
@@ -20,15 +21,19 @@ from solitaire_agents.evaluation.result import Evaluation, combined
 from solitaire_agents.playing.arena import Arena, cut_into_batches, play_batch, play_game
 from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.policies.policy import Policy
+from solitaire_agents.support.errors import naming
 from solitaire_agents.support.journal import Journal, journalling
 from solitaire_agents.support.parallel import as_finished
-from solitaire_agents.support.progress import progress_bar
+from solitaire_agents.support.progress import progress_bar, working
 from solitaire_envs.core.deals import DealSpec
 from solitaire_envs.core.errors import InputError, printable
 from solitaire_envs.core.files import check_outputs
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import find_games
+
+SHOWN_GAMES = 256
+"""Each policy's moves are kept for this many deals, from which a report takes its replays."""
 
 
 def evaluate(
@@ -90,8 +95,13 @@ def run(
     """Play all that the journal does not hold yet. With `announce`, each policy's score goes to stderr as it ends."""
     for note in dict.fromkeys(note for match in matches for note in match.notes):
         warnings.warn(note, stacklevel=3)
-    tasks = [_Task(match, index, journal, keep_moves) for match in matches for index in range(len(match.players))]
-    with closing(_play(tasks, keep_moves, workers, ray)) as finished, progress_bar() as bar:
+    with working("checking the saved games"):
+        tasks = [
+            _Task(match, index, journal, keep_moves, is_one_of_several=len(matches) > 1)
+            for match in matches
+            for index in range(len(match.players))
+        ]
+    with closing(_play(tasks, workers, ray)) as finished, progress_bar() as bar:
         progress = bar.add_task("starting", total=sum(len(task.to_play) for task in tasks))
         for task, first, played in finished:
             task.add(first, played)
@@ -101,17 +111,37 @@ def run(
     return [_evaluation(match, [task.entry() for task in tasks if task.match is match]) for match in matches]
 
 
+class _Seat(NamedTuple):
+    """A policy at a game. Each worker is sent them all, once."""
+
+    arena: Arena
+    player: Policy
+    subject: str | None
+    """What an error is said to be about: the game, if there are several."""
+
+
+class _Round(NamedTuple):
+    """What a worker is asked to play."""
+
+    seat: int
+    deals: Array
+    keep_moves: bool
+
+
 class _Task:
     """One policy's games in one match, cut into rounds: a batch, or one game of a policy that is not batched."""
 
-    def __init__(self, match: Match, index: int, journal: Journal, keep_moves: bool) -> None:
+    def __init__(self, match: Match, index: int, journal: Journal, keep_moves: bool, is_one_of_several: bool) -> None:
         self.match = match
         self.player = match.players[index]
+        self.seat = _Seat(match.arena, self.player, match.arena.game.name if is_one_of_several else None)
         self.title = printable(f"{match.arena.game.name}: {self.player.name}")
+        self._keep_moves = keep_moves
         self._size = len(cut_into_batches(match.deals)[0]) if self.player.batched else 1
         self._firsts = range(0, len(match.deals), self._size)
         self._saved = resuming.SavedRounds(journal, match, index)
-        self._rounds = self._saved.restore(self._size, keep_moves)
+        with naming(self.seat.subject):
+            self._rounds = self._saved.restore(self._size, keep_moves)
         self.to_play = [first for first in self._firsts if first not in self._rounds]
         """The index of the first deal of each round that the journal lacked."""
 
@@ -121,6 +151,9 @@ class _Task:
 
     def deals_from(self, first: int) -> Array:
         return self.match.deals[first : first + self._size]
+
+    def keeps_moves_from(self, first: int) -> bool:
+        return self._keep_moves or first < SHOWN_GAMES
 
     def add(self, first: int, played: Played) -> None:
         self._rounds[first] = played
@@ -132,36 +165,38 @@ class _Task:
         return f"{self.title} won {wins:,} of {deals:,} ({wins / deals:.2%})"
 
     def entry(self) -> Entry:
-        return Entry.of(self.player, Played.join([self._rounds[first] for first in self._firsts]))
+        rounds = [self._rounds[first] for first in self._firsts]
+        with_moves = itertools.takewhile(lambda played: played.actions is not None, rounds)
+        lines = itertools.chain.from_iterable(played.lines() for played in with_moves)
+        played = Played.join(rounds)
+        if self._keep_moves:
+            return Entry.of(self.player, played, played.lines())
+        if self.player.batched:
+            played.actions = None
+        return Entry.of(self.player, played, [line.copy() for line in itertools.islice(lines, SHOWN_GAMES)])
 
 
-class _Round(NamedTuple):
-    """What a worker is sent."""
-
-    task: int
-    deals: Array
-
-
-def _play(
-    tasks: Sequence[_Task], keep_moves: bool, workers: int, ray: str | None
-) -> Generator[tuple[_Task, int, Played], None, None]:
+def _play(tasks: Sequence[_Task], workers: int, ray: str | None) -> Generator[tuple[_Task, int, Played], None, None]:
     """Yield each round as it ends. All games share one set of workers."""
     travelling = [task for task in tasks if task.player.concurrency == 1 and task.to_play]
-    rounds = [(number, first) for number, task in enumerate(travelling) for first in task.to_play]
-    work = functools.partial(_play_round, [(task.match.arena, task.player) for task in travelling], keep_moves)
-    jobs = (_Round(number, travelling[number].deals_from(first)) for number, first in rounds)
-    with closing(as_finished(work, jobs, workers, ray)) as finished:
+    rounds = [(seat, task, first) for seat, task in enumerate(travelling) for first in task.to_play]
+    work = functools.partial(_play_round, [task.seat for task in travelling])
+    jobs = (_Round(seat, task.deals_from(first), task.keeps_moves_from(first)) for seat, task, first in rounds)
+    # A round is work enough, and a bundle that suits a quick policy would leave a slow one to a single worker.
+    with closing(as_finished(work, jobs, workers, ray, bundled=False)) as finished:
         for index, played in finished:
-            number, first = rounds[index]
-            yield travelling[number], first, played
+            _, task, first = rounds[index]
+            yield task, first, played
     for task in tasks:
         if task.player.concurrency > 1:
-            yield from _play_on_threads(task)
+            with naming(task.seat.subject):
+                yield from _play_on_threads(task)
 
 
-def _play_round(players: list[tuple[Arena, Policy]], keep_moves: bool, job: _Round) -> Played:
-    arena, policy = players[job.task]
-    return play_batch(arena, policy, job.deals, keep_moves=keep_moves)
+def _play_round(seats: list[_Seat], job: _Round) -> Played:
+    arena, policy, subject = seats[job.seat]
+    with naming(subject):
+        return play_batch(arena, policy, job.deals, keep_moves=job.keep_moves)
 
 
 def _play_on_threads(task: _Task) -> Iterator[tuple[_Task, int, Played]]:

@@ -86,12 +86,21 @@ class Entry:
     training: Training | None = None
     policy: Policy | None = None
     """None in a stored result."""
+    lines: Sequence[Array] = ()
+    """The single moves of its first games, which a report shows. A stored result has none."""
 
     @classmethod
-    def of(cls, policy: Policy, played: Played) -> "Entry":
-        seconds = played.seconds / len(played)
+    def of(cls, policy: Policy, played: Played, lines: Sequence[Array] = ()) -> "Entry":
         return cls(
-            policy.name, played, seconds, policy.version, policy.settings(), policy.group, policy.training, policy
+            name=policy.name,
+            played=played,
+            seconds_per_game=played.seconds / len(played),
+            version=policy.version,
+            settings=policy.settings(),
+            group=policy.group,
+            training=policy.training,
+            policy=policy,
+            lines=lines,
         )
 
     @property
@@ -103,4 +112,4 @@ class Entry:
         played = Played(self.outcomes[rows], self.played.illegal[rows])
         if len(rows) == len(self.played):
             played.usage = self.played.usage
-        return replace(self, played=played, policy=None)
+        return replace(self, played=played, policy=None, lines=())
