@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -23,6 +23,9 @@ class _Handler(BaseHTTPRequestHandler):
         request |= {"authorization": self.headers["Authorization"], "headers": str(self.headers)}
         self.server.requests.append(request)
         status, answer, *headers = self.server.answer(request)
+        if callable(answer):
+            self._trickle(status, answer())
+            return
         body = json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -32,13 +35,23 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def _trickle(self, status, pieces):
+        self.send_response(status)
+        self.end_headers()
+        with suppress(ConnectionError):
+            for piece in pieces:
+                self.wfile.write(piece)
+
     def log_message(self, *arguments):
         pass
 
 
 @contextmanager
 def chat_server():
-    """The server has its `url`, the `requests` so far, and `answer(request) -> (status, JSON[, headers])`."""
+    """The server has its `url`, the `requests` so far, and `answer(request) -> (status, JSON[, headers])`.
+
+    In place of the JSON, a function may yield the bytes of a body as they are to be sent.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url, server.requests, server.answer = f"http://127.0.0.1:{server.server_port}/v1", [], last_legal_move
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

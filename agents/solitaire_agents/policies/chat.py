@@ -5,9 +5,12 @@ import json
 import logging
 import math
 import os
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -22,11 +25,24 @@ _FIRST_PAUSE = 0.5  # seconds; it doubles with each retry
 _LONGEST_PAUSE = 60.0
 _RATE_LIMITED = 429
 _PASSING_STATUSES = (408, 409)  # besides 500 and above
+_LONGEST_ANSWER = 2**26  # bytes
 _log = logging.getLogger(__name__)
 
 
 class ServerError(InputError):
     """The server gave no answer, even after retries. This never counts as a move."""
+
+
+class Ending(Enum):
+    """Why a reply ended. Any `finish_reason` that is not listed here is the server's failure."""
+
+    WHOLE = ("stop", "stop_sequence", "eos", "eos_token", "end_turn")
+    CUT_OFF = ("length", "model_length", "max_tokens")
+    FILTERED = ("content_filter",)
+    REFUSED = ("refusal",)
+
+
+_ENDINGS = {reason: ending for ending in Ending for reason in ending.value}
 
 
 class Completion(NamedTuple):
@@ -35,7 +51,7 @@ class Completion(NamedTuple):
     text: str
     reasoning: str
     """The thinking that the server sent apart from the text."""
-    finish_reason: str | None
+    ending: Ending
     refusal: str
     prompt_tokens: int
     completion_tokens: int
@@ -101,7 +117,10 @@ class Server:
         openai = import_extra("openai", "llm")
         key = self.key()
         try:
-            response = _client(key, self.base_url, self.timeout).chat.completions.with_raw_response.create(**request)
+            client = _client(key, self.base_url, self.timeout)
+            text, asked = _within(self.timeout, lambda deadline: _fetch(client, request, deadline))
+        except (TimeoutError, openai.APITimeoutError):
+            raise _Failure(f"The server gave no answer within timeout={self.timeout:g} s.", may_pass=True) from None
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:  # its text may quote half a key
             raise _Failure(f"The server refused access ({error.status_code}). {self._key_advice()}") from None
         except openai.APIStatusError as error:
@@ -116,7 +135,7 @@ class Server:
             raise _Failure(reason, may_pass=True) from None
         except (openai.OpenAIError, ValueError) as error:
             raise _Failure(f"The request failed: {error}") from None
-        return _parse(self._without_key(response.text), _retry_after(response.headers))
+        return _parse(self._without_key(text), asked)
 
     def _key_advice(self) -> str:
         if self.base_url and not self.api_key_env:
@@ -138,6 +157,39 @@ def _client(key: str, base_url: str | None, timeout: float) -> Any:
     account = ("OpenAI-Organization", "OpenAI-Project") if base_url else ()  # which it reads from the environment
     headers = dict.fromkeys(account, openai.Omit())
     return openai.OpenAI(api_key=key, base_url=base_url, timeout=timeout, max_retries=0, default_headers=headers)
+
+
+def _within(seconds: float, job: Callable[[float], Any]) -> Any:
+    """`job(deadline)`, or a TimeoutError. The client's own timeout starts anew with each byte that a server sends."""
+    outcome: Future[Any] = Future()
+    deadline = time.monotonic() + seconds
+
+    def run() -> None:
+        try:
+            outcome.set_result(job(deadline))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
+
+
+def _fetch(client: Any, request: Mapping[str, Any], deadline: float) -> tuple[str, float]:
+    """The body of the answer, and the wait that it asks for. Past the deadline it hangs up."""
+    body = bytearray()
+    with client.chat.completions.with_streaming_response.create(**request) as response:
+        try:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if time.monotonic() > deadline or len(body) > _LONGEST_ANSWER:
+                    break
+            else:
+                return body.decode(errors="replace"), _retry_after(response.headers)
+        except Exception as error:  # the client leaves these to its transport, whose types vary
+            raise _Failure(f"The server broke off its answer: {error}", may_pass=True) from None
+    if len(body) > _LONGEST_ANSWER:
+        raise _Failure(f"The server's answer is longer than {_LONGEST_ANSWER >> 20} MiB.")
+    raise TimeoutError
 
 
 def _variable(name: str) -> str:
@@ -203,20 +255,22 @@ def _parse(text: str, asked: float) -> Completion:
     choice = body.choices[0] if body.choices else _Choice()
     if error := body.error or choice.error:
         raise _Failure(f"The server reported an error: {error}", may_pass=True, asked=asked)
-    if choice.finish_reason in ("error", "abort"):
+    if choice.message is None and choice.finish_reason is None:
+        raise _Failure("The server's answer is not a chat completion. Does base_url end in /v1?")
+    ending = _ENDINGS.get(str(choice.finish_reason).lower())
+    if ending is None or (ending is Ending.WHOLE and choice.message is None):
         reason = f"The server broke off its answer, with the finish_reason {choice.finish_reason!r}."
         raise _Failure(reason, may_pass=True, asked=asked)
-    if choice.message is None and choice.finish_reason != "content_filter":
-        raise _Failure("The server's answer is not a chat completion. Does base_url end in /v1?")
     message = choice.message or _Message()
     usage = body.usage or _Usage()
     chunks = message.content if isinstance(message.content, list) else []
     thoughts = [_text_of(chunk.thinking or chunk.text) for chunk in chunks if chunk.type in ("thinking", "reasoning")]
+    refusal = message.refusal or "".join(chunk.refusal or "" for chunk in chunks)
     return Completion(
         text=_text_of(message.content),
         reasoning=message.reasoning_content or message.reasoning or "".join(thoughts),
-        finish_reason=choice.finish_reason,
-        refusal=message.refusal or "".join(chunk.refusal or "" for chunk in chunks),
+        ending=Ending.REFUSED if refusal and ending is not Ending.FILTERED else ending,
+        refusal=refusal,
         prompt_tokens=usage.prompt_tokens or 0,
         completion_tokens=usage.completion_tokens or 0,
     )

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from solitaire_agents.policies.chat import Completion, Server
+from solitaire_agents.policies.chat import Completion, Ending, Server
 from solitaire_agents.policies.policy import TEXT, Policy
 from solitaire_envs.core.errors import InputError, brief, flag, import_extra, whole_number
 from solitaire_envs.text import Unreadable
@@ -18,6 +18,7 @@ from solitaire_envs.text import Unreadable
 _OF_THE_SERVER = tuple(field.name for field in dataclasses.fields(Server))
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 _OF_A_REQUEST = ("temperature", "top_p", *_TOKEN_LIMITS, "reasoning_effort")
+_LONGEST_WAIT = 10**6  # seconds
 _EXTRA = "extra_body"
 _NOT_EXTRA = ("model", "messages", "stream", "api_key", *_OF_A_REQUEST)
 
@@ -104,13 +105,13 @@ class Conversation:
         self.usage.update(replies=1, prompt_tokens=answer.prompt_tokens, completion_tokens=answer.completion_tokens)
         if answer.completion_tokens > min(limits.values(), default=math.inf):
             self.usage["over_limit"] += 1
-        if answer.finish_reason == "content_filter":
+        if answer.ending is Ending.FILTERED:
             self.usage["filtered"] += 1
             return Unreadable(answer.text, "The server's content filter stopped the reply.")
-        if answer.refusal or answer.finish_reason == "refusal":
+        if answer.ending is Ending.REFUSED:
             self.usage["refused"] += 1
             return Unreadable(answer.refusal or answer.text, "The model refused to answer.")
-        if answer.finish_reason in ("length", "model_length"):
+        if answer.ending is Ending.CUT_OFF:
             self.usage["cut_off"] += 1
             limit = ", ".join(f"{key}={value}" for key, value in limits.items()) or "the server's own; set max_tokens"
             return Unreadable(answer.text, f"The reply was cut off by the token limit ({limit}).")
@@ -157,6 +158,8 @@ def _checked(key: str, value: Any) -> Any:
             return str(value).lower()
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"{key} must be a number from 0, not {brief(value)}.")
+    if key in ("timeout", "max_wait") and value > _LONGEST_WAIT:
+        raise InputError(f"{key} must be at most {_LONGEST_WAIT:,} seconds, not {brief(value)}.")
     return value
 
 

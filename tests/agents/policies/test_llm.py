@@ -4,6 +4,7 @@ import email.utils
 import json
 import shlex
 import socket
+import threading
 import time
 import traceback
 
@@ -140,6 +141,9 @@ def test_a_model_may_resign(server):
         ((200, {"error": "Out of memory"}), "Out of memory"),
         (completion("deal", "error"), "finish_reason 'error'"),
         (completion("deal", "abort"), "finish_reason 'abort'"),
+        (completion("deal", "insufficient_system_resource"), "finish_reason 'insufficient_system_resource'"),
+        (completion("deal", None), "finish_reason None"),
+        ((200, {"choices": [{"finish_reason": "overloaded"}]}), "finish_reason 'overloaded'"),
         ((503, {"error": {"message": "Loading"}}), "Loading"),
     ],
 )
@@ -151,6 +155,29 @@ def test_a_servers_failure_is_retried_and_is_never_the_models_move(server, failu
     with pytest.raises(InputError, match=reason):
         one_move(server.spec, on_illegal="forfeit")
     assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize("status", [200, 503])
+def test_the_timeout_holds_for_a_server_that_keeps_sending_newlines(server, status):
+    test_is_over = threading.Event()
+
+    def newlines():
+        while not test_is_over.wait(0.02):
+            yield b"\n"
+
+    server.answer = lambda request: (status, newlines)
+    try:
+        with pytest.raises(InputError, match=r"no answer within timeout=0\.3 s"):
+            one_move(f"{server.spec},timeout=0.3,max_retries=0", on_illegal="forfeit")
+    finally:
+        test_is_over.set()
+
+
+@pytest.mark.parametrize("reason", ["stop", "eos_token", "END_TURN"])
+def test_a_whole_reply_after_newlines_is_played(server, reason):
+    _, body = completion("deal", reason)
+    server.answer = lambda request: (200, lambda: [b"\n"] * 3 + [json.dumps(body).encode()])
+    assert one_move(server.spec)["moves"]["mean"] == 1
 
 
 def test_a_rate_limit_is_waited_out_with_a_message(server, pauses, caplog):
