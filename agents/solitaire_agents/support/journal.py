@@ -6,6 +6,7 @@ the job, and `records` has a row of JSON for each piece of work.
 
 import itertools
 import json
+import os
 import sqlite3
 import time
 import warnings
@@ -42,6 +43,7 @@ PRAGMA page_size = 1024;
 CREATE TABLE job (content TEXT);
 CREATE TABLE records (part TEXT, number INTEGER, deals INTEGER, content TEXT, PRIMARY KEY (part, number)) WITHOUT ROWID;
 """
+_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 _SECONDS_BETWEEN_COMMITS = 0.05
 _INSERT = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)"
 
@@ -53,7 +55,7 @@ class Journal:
         self.path = path
         self.is_saving = path is not None
         self._next_commit = 0.0
-        self._database = sqlite3.connect(path or ":memory:", isolation_level=None)
+        self._database = _connect(path) if path else sqlite3.connect(":memory:", isolation_level=None)
         if path is None:
             self._database.executescript(_TABLES)
 
@@ -107,19 +109,25 @@ class Journal:
     def keep_a_copy(self) -> Path:
         """Copy the journal as it stands to a spare name, and return that."""
         assert self.path is not None
-        with closing(sqlite3.connect(spare := _spare_name(self.path))) as copy:
+        with closing(_connect(spare := _spare_name(self.path))) as copy:
             self._database.backup(copy)
         return _shown(spare)
 
     def _open(self) -> str:
         """Returns the job. A write-ahead log saves each record with no wait for the disk, and survives a crash."""
-        self._database.execute("PRAGMA locking_mode = EXCLUSIVE")  # which spares the log its shared memory
         self._database.execute("PRAGMA journal_mode = WAL")
         self._database.execute("PRAGMA synchronous = NORMAL")
         return self._database.execute("SELECT content FROM job").fetchone()[0]
 
     def _finished_deals(self) -> int:
         return self._database.execute("SELECT coalesce(sum(deals), 0) FROM records").fetchone()[0]
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    """Without SQLite's locks, which some network file systems lack. `journalling` holds a lock of its own."""
+    database = sqlite3.connect(f"{path.absolute().as_uri()}?vfs={_WITHOUT_LOCKS}", uri=True, isolation_level=None)
+    database.execute("PRAGMA locking_mode = EXCLUSIVE")  # which spares the log its shared memory
+    return database
 
 
 def journal_beside(output: Path) -> Path:
@@ -194,9 +202,10 @@ def check_same_job(path: Path, command: str, saved_by: str, saved: Terms, wanted
 
 def _create(path: Path, command: str, terms: Terms, records: Iterable[Record]) -> None:
     job = json.dumps({"format": FORMAT, "command": command, "games": terms})
-    with atomically(path) as draft, _naming_faults(path), closing(sqlite3.connect(draft)) as database, database:
+    with atomically(path) as draft, _naming_faults(path), closing(_connect(draft)) as database, database:
         database.execute("PRAGMA journal_mode = OFF")  # a draft has nothing to roll back to
         database.executescript(_TABLES)
+        database.execute("BEGIN")
         database.execute("INSERT INTO job VALUES (?)", (job,))
         database.executemany(_INSERT, map(_row, records))
         with suppress(FileNotFoundError):
@@ -213,11 +222,15 @@ def _convert(path: Path, command: str, terms: Terms, read_lines: Reader | None) 
 
 
 def _set_aside(path: Path) -> None:
+    """After a kill the games may all lie in the log, so they first go into the file itself."""
     spare = _spare_name(path)
+    if _log_of(path).exists():
+        with suppress(sqlite3.DatabaseError), closing(_connect(path)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     with writing(path):
         path.replace(spare)
         with suppress(FileNotFoundError):
-            _log_of(path).replace(_log_of(spare))
+            _log_of(path).replace(_log_of(spare))  # that of a damaged journal
     warnings.warn(
         f"Starting afresh, since --resume was not given. The games in {_shown(path)} are kept in {_shown(spare)}.",
         stacklevel=2,

@@ -1,8 +1,9 @@
 """The files that outlive a release: versioned JSON, and safetensors. Reading them runs no code."""
 
+import errno
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 import safetensors
 import safetensors.numpy
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from solitaire_agents import __version__
@@ -21,6 +22,7 @@ from solitaire_envs.jit.compiling import Array
 FORMAT = 1
 _MOST_BYTES = 2**31  # several times what the longest lists of deals take
 _LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # what some network file systems answer
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -83,16 +85,39 @@ def fields_of(path: Path) -> Iterator[None]:
 @contextmanager
 def exclusively(path: Path) -> Iterator[None]:
     """Refuse to start while another process works on `path`. The lock ends with its process, even a killed one."""
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    marker = path.with_name(f".{path.name}.lock")
     with writing(path):
         try:
-            lock.acquire(blocking=False)
+            lock = _acquired(marker)
         except Timeout as error:
-            raise InputError(f"Another process is writing {path}.") from error
+            raise InputError(f"Another process is writing {path}. If none is, delete {marker}.") from error
     try:
         yield
     finally:
-        Path(lock.lock_file).unlink(missing_ok=True)
+        _release(lock, marker)
+
+
+def _acquired(marker: Path) -> BaseFileLock:
+    """On a file system without locks, the file's being there is the lock."""
+    try:
+        return FileLock(marker, fallback_to_soft=False).acquire(blocking=False).lock
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+    if marker.exists() and not marker.stat().st_size:  # the attempt made it, whereas a holder's names its process
+        marker.unlink()
+    return SoftFileLock(marker).acquire(blocking=False).lock
+
+
+def _release(lock: BaseFileLock, marker: Path) -> None:
+    """The file goes while it is held, or else another process might lock it just before it went."""
+    try:
+        marker.unlink(missing_ok=True)
+    except PermissionError:  # Windows deletes no open file, which rules that out as well
+        lock.release()
+        with suppress(OSError):
+            marker.unlink()
+    else:
         lock.release()
 
 

@@ -1,17 +1,22 @@
 """Interrupted jobs: `evaluate`, `solve` and `review` go on from their journal, and end as an unbroken run would."""
 
+import errno
+import fcntl
 import json
 import random
 import re
 import resource
 import shlex
+import shutil
 import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -20,6 +25,7 @@ from solitaire_agents import evaluate, load_policy, review, solve
 from solitaire_agents.cli import app
 from solitaire_agents.evaluation import review as reviewing
 from solitaire_agents.solvers import jobs
+from solitaire_agents.support.journal import Record, journalling
 from solitaire_envs import InputError
 
 FRAGILE = """
@@ -198,6 +204,44 @@ def test_a_journal_is_neither_resumed_by_another_job_nor_overwritten(cli, fragil
     (fragile / "broken").unlink()
     cli(*arguments)
     assert query("a.json.partial.1", "SELECT * FROM records") == records != []
+
+
+def test_the_journal_of_a_killed_job_is_set_aside_whole(tmp_path):
+    (killed := tmp_path / "100% #killed?").mkdir()
+    with journalling(tmp_path / "journal", "solve", {}, resume=False) as journal:
+        journal.add(Record("golf", 7, 1, {"won": 1}))
+        for name in "journal", "journal-wal":  # as a kill would leave them
+            shutil.copy(tmp_path / name, killed)
+    with pytest.warns(UserWarning, match="Starting afresh"), journalling(killed / "journal", "solve", {}, resume=False):
+        pass
+    (kept,) = killed.iterdir()
+    with journalling(kept.rename(tmp_path / "again"), "solve", {}, resume=True) as journal:
+        assert list(journal.read("golf")) == [(7, {"won": 1})]
+
+
+@pytest.mark.parametrize("answer", [errno.ENOSYS, errno.ENOLCK])
+def test_a_journal_needs_no_locks_and_still_has_one_writer(tmp_path, monkeypatch, answer):
+    def refuse(*_):
+        raise OSError(answer, "This file system has no locks")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with journalling(path := tmp_path / "journal", "solve", {}, resume=False) as journal:
+        journal.add(Record("golf", 7, 1, {}))
+        assert f":{path.stat().st_ino} " not in Path("/proc/locks").read_text()
+        with pytest.raises(InputError, match="Another process"), journalling(path, "solve", {}, resume=True):
+            pass
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_lock_goes_where_no_open_file_can_be_deleted(tmp_path, monkeypatch):
+    def unlink(path, missing_ok=False, unlink=Path.unlink):
+        if str(path) in [file.path for file in psutil.Process().open_files()]:
+            raise PermissionError(errno.EACCES, "The file is in use")
+        unlink(path, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", unlink)
+    evaluate("golf", "random", "test:3", journal=tmp_path / "journal")
+    assert not list(tmp_path.iterdir())
 
 
 def test_other_weights_in_a_run_folder_are_refused(tmp_path):
