@@ -12,6 +12,8 @@ from solitaire_envs.jit.compiling import Array
 Interval: TypeAlias = tuple[float, float]
 
 SIGNIFICANCE = 0.05
+_SHARED_LUCK_PRIOR = 0.25
+"""The weight, in deals, of the assumption that a deal has the same outcome in every game."""
 _Z = stats.norm.ppf(1 - SIGNIFICANCE / 2)
 
 
@@ -110,18 +112,16 @@ def _over_games(scores: Sequence[Array], deals: Sequence[Array], lowest: int, pa
 
     The games are fixed and the deals are the sample. One number gives the same shuffle in several games, so a deal's
     residuals are added over the games before they are squared. As in the adjusted Wald interval, `padding` imagined
-    scores at each end, shared among the games, keep the interval sound where few games are won or none.
+    deals at each end keep the interval sound where few games are won or none. Such a deal has its score in as large a
+    share of the games as tend to go alike.
     """
-    share = padding / len(scores)
-    sizes = [len(each) + 2 * share for each in scores]
-    centres = [(each.sum() + share * (lowest + 1)) / size for each, size in zip(scores, sizes, strict=True)]
-    residuals = []
-    imagined = 0.0
-    for each, centre, size in zip(scores, centres, sizes, strict=True):
-        residuals.append((each - centre) / size)
-        imagined += share * ((lowest - centre) ** 2 + (1 - centre) ** 2) / size**2
     _, clusters = np.unique(np.concatenate(deals), return_inverse=True)
+    share = _share_alike(scores, clusters)
+    sizes = np.array([len(each) + 2 * padding * share for each in scores])
+    centres = np.array([each.sum() + padding * share * (lowest + 1) for each in scores]) / sizes
+    residuals = [(each - centre) / size for each, centre, size in zip(scores, centres, sizes, strict=True)]
     by_deal = np.bincount(clusters, np.concatenate(residuals))
+    imagined = padding * sum((share * ((end - centres) / sizes).sum()) ** 2 for end in (lowest, 1))
     value = float(np.mean([each.mean() for each in scores]))
     if (freedom := len(by_deal) - 1) == 0:
         return Estimate(value, float(lowest), 1.0), 1.0
@@ -130,6 +130,18 @@ def _over_games(scores: Sequence[Array], deals: Sequence[Array], lowest: int, pa
     margin = float(stats.t.ppf(0.975, freedom)) * error
     estimate = Estimate(value, max(middle - margin, lowest), min(middle + margin, 1.0))
     return estimate, float(2 * stats.t.sf(abs(middle) / error, freedom))
+
+
+def _share_alike(scores: Sequence[Array], clusters: Array) -> float:
+    """The variance of the mean, as a share of what it would be if a deal went alike in all games.
+
+    That is 1 for variants of one game, and 1 / games for unrelated ones. Few wins cannot tell, so it then tends to 1.
+    """
+    residuals = [(each - each.mean()) / len(each) for each in scores]
+    variance = np.square(np.bincount(clusters, np.concatenate(residuals))).sum()
+    if_alike = sum(map(np.linalg.norm, residuals)) ** 2
+    prior = _SHARED_LUCK_PRIOR * sum(1 / len(each) for each in scores) ** 2
+    return max(float((variance + prior) / (if_alike + prior)), 1 / len(scores))
 
 
 def over_seeds(estimates: Sequence[Sequence[Estimate]], residuals: Array) -> Estimate:

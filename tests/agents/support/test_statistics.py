@@ -73,7 +73,6 @@ def test_coverage_over_seeds_and_deals(seed_spread):
     [
         (np.linspace(0.01, 0.95, 20), [200] * 20, 0.0),
         (np.linspace(0.01, 0.95, 20), [200] * 20, 0.7),
-        (np.full(30, 0.004), [100] * 30, 0.0),
         (np.array([0.02, 0.3, 0.99]), [400, 30, 100], 0.5),
     ],
 )
@@ -93,6 +92,29 @@ def test_coverage_of_the_mean_over_games(rates, sizes, shared_luck):
         rate = mean_rate(first, deals)
         hits.append([covers(rate.interval(), rates.mean()), covers(difference.interval(), rates.mean() / 2)])
     assert all(0.92 <= share <= 0.99 for share in np.mean(hits, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("games", "rate", "shared_luck"), [(10, 0.01, 1.0), (10, 0.01, 0.9), (10, 0.01, 0.7), (10, 0.01, 0), (30, 0.004, 0)]
+)
+@pytest.mark.slow
+def test_coverage_where_wins_are_rare_and_the_games_may_be_variants_of_one(games, rate, shared_luck):
+    rng = np.random.default_rng(0)
+    deals = [np.arange(100)] * games
+    hits = []
+    for _ in range(400):
+        luck = np.where(rng.random((games, 100)) < shared_luck, rng.random(100), rng.random((games, 100)))
+        first = list(luck < rate)
+        difference, _ = mean_difference(first, list(luck < rate / 2), deals)
+        hits.append([covers(mean_rate(first, deals).interval(), rate), covers(difference.interval(), rate / 2)])
+    assert np.mean(hits, axis=0).min() >= 0.93
+
+
+@pytest.mark.parametrize("wins", [0, 1, 30])
+def test_copies_of_a_game_tell_no_more_than_the_game(wins):
+    won = np.arange(100) < wins
+    copies = mean_rate([won] * 10, [np.arange(100)] * 10)
+    assert copies.interval() == pytest.approx(proportion_confint(wins, 100, method="agresti_coull"), abs=0.003)
 
 
 @pytest.mark.parametrize("deals", [1, 2, 50])
