@@ -88,7 +88,10 @@ def _number(path: Path, line: int, column: str, cell: str) -> int:
     if value is None and _LIMITS[column] == _FLAG:
         value = _WORDS.get(cell.lower())
     if value is None or value >= _LIMITS[column]:
-        raise InputError(f"{path}, line {line}: {column} must be from 0 to {_LIMITS[column] - 1}, not {brief(cell)}.")
+        raise InputError(
+            f"{path}, line {line}: {column} must be from 0 to {_LIMITS[column] - 1}, not {brief(cell)}. "
+            "Each row must be one game, so delete any row of totals."
+        )
     return value
 
 

@@ -13,6 +13,7 @@ from solitaire_envs.core.spreadsheets import find_header, is_data, lines_of, row
 from solitaire_envs.jit.compiling import Array
 
 _MOST_BYTES = 2**30
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count|average|mean):?", re.IGNORECASE)
 
 
 def read_deal_file(path: Path, most: int, limit: int) -> Array:
@@ -32,11 +33,21 @@ def read_deal_file(path: Path, most: int, limit: int) -> Array:
 def _entries(path: Path, text: str) -> Iterator[tuple[int, str]]:
     """Each line's number and the text that should be a deal."""
     if header := find_header(text, ["deal"]):
-        return ((line, row["deal"]) for line, row in rows_of(path, text, header))
+        return ((line, _deal_cell(path, line, row)) for line, row in rows_of(path, text, header))
     cells = enumerate((line.strip().strip('",;') for line in lines_of(text)), start=1)
     entries = ((line, cell) for line, cell in cells if is_data(cell))
     # A title holds a word. "12x" and "l2" are slips in a number, and are reported.
     return itertools.dropwhile(lambda entry: re.search(r"[^\W\d]{3}", entry[1]), entries)
+
+
+def _deal_cell(path: Path, line: int, row: dict[str, str]) -> str:
+    """A sum of deal numbers looks like one more deal. Only its label tells, and that may be a policy's name."""
+    if _TOTAL.fullmatch(label := next(filter(None, row.values()), "")):
+        raise InputError(
+            f"{path}, line {line}: {label!r} may begin a row of totals. If it does, delete the row. "
+            "If it holds a deal, keep only the column 'deal'."
+        )
+    return row["deal"]
 
 
 def _deal(path: Path, line: int, entry: str, limit: int) -> int:

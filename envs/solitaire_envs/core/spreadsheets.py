@@ -1,4 +1,4 @@
-"""Tables as people and their spreadsheets save them: any separator, titles above, totals below."""
+"""Tables as people and their spreadsheets save them: any separator, with titles above and comments between."""
 
 import csv
 import itertools
@@ -13,8 +13,8 @@ _HEADER_WITHIN = 50  # lines
 _SEPARATORS = "\t;,|"
 _LONGEST_HEADER = 9999  # characters
 _PLURALS = {"deals": "deal"}
-# An empty cell, a comment (but not a formula's error, such as #REF!), or the label of a row of totals.
-_NOT_DATA = re.compile(r"|#(?!\S*[!?]$|N/A$).*|(grand |sub)?(totals?|sum|count|average|mean):?", re.IGNORECASE)
+# An empty cell, or a comment (but not a formula's error, such as #REF!).
+_NOT_DATA = re.compile(r"|#(?!\S*[!?]$|N/A$).*", re.IGNORECASE)
 # Spreadsheets write 1000 as 1000.0, 1000,00 or 1,000. "1.000" could be 1 or 1000, so it is no number here.
 _NUMBER = re.compile(r"'?\+?(\d{1,30}|\d{1,3}(?:[,'’\s]\d{3})+|\d{1,3}(?:\.\d{3}){2,})(?:[.,]00?)?")
 
@@ -58,7 +58,7 @@ def lines_of(text: str) -> Iterator[str]:
 
 
 def is_data(first_cell: str) -> bool:
-    """Whether a row that starts with this cell is neither empty, nor a comment, nor a total."""
+    """Whether a row that starts with this cell is neither empty nor a comment."""
     return first_cell.isdecimal() or not _NOT_DATA.fullmatch(first_cell)
 
 

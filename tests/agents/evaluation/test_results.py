@@ -112,7 +112,7 @@ HEADER = "game,deal,policy,won,truncated,cards_cleared,moves\n"
     [
         HEADER + "golf,1000,'=a,1,0,35,50\ngolf,2,'=a,0,0,9,25\ngolf,2,b,1,0,35,51\ngolf,1000,b,0,0,8,24\n",
         "March\r\n;;\r\nPolicy;Deal;Game;Won;Truncated;Cards cleared;Moves\r\n=a;1000,0;Golf;TRUE;FALSE;35;50\r\n"
-        "b;1 000;golf;0;0;8;24\r\n;;\r\n=a;2;golf;0;0;9;25\r\nb;2;golf;1;0;35;51\r\nTotal;;;2\r\n",
+        "b;1 000;golf;0;0;8;24\r\n;;\r\n=a;2;golf;0;0;9;25\r\nb;2;golf;1;0;35;51\r\n",
     ],
 )
 def test_outcome_tables_as_people_save_them(tmp_path, content):
@@ -130,6 +130,7 @@ def test_outcome_tables_as_people_save_them(tmp_path, content):
         ("deal\n1\n", "needs the columns"),
         (HEADER, "no outcomes"),
         (HEADER + "golf,1,a,2,0,1,1", "line 2: won must be from 0 to 1"),
+        (HEADER + "golf,1,a,0,0,1,1\nTotal,,,0,0,1,1", "line 3: deal must be .* Each row must be one game"),
         (HEADER + "golf,1,a,0,0,1", "line 2: moves"),
         (HEADER + "golf,1,a,0,0,1,1\ngolf,1,a,1,0,1,1", "two outcomes of a on deal 1"),
         (HEADER + "golf,1,a,0,0,1,1\ngolf,2,b,0,0,1,1", "deal 1 for only one of a and b"),
