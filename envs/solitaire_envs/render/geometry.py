@@ -2,12 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from solitaire_envs.core.cards import DECK, FACE_DOWN
 from solitaire_envs.core.layout import Zone
 from solitaire_envs.render.scene import Spot, rows_of
+from solitaire_envs.render.shapes import folded_shape, width_of
 
 Point: TypeAlias = tuple[int, int]
 
@@ -16,6 +17,8 @@ SMALL_CARD_SIZE = _SMALL_WIDTH, _SMALL_HEIGHT = 30, 42
 _ROW = 100
 _MARGIN = 12
 _LABEL = 18
+_BASELINE = 5  # of a label, above the bottom of its room
+_TIER = 40  # between a shape's rows. It is over half a card, so a card overlaps just those that it covers
 
 # Between the cards of a pile.
 _FAN = 21
@@ -23,6 +26,7 @@ _TIGHT_FAN = 18
 _SMALL_FAN = 16
 _BACKS_FAN = 9
 
+_VIDEO_BLOCK = 16  # encoders want a frame's sides to be multiples of this
 _STOCK_SPREAD = 38  # between the cards of an open stock
 _WASTE_SPREAD = 33
 
@@ -51,11 +55,16 @@ class Card(NamedTuple):
     at: Point
     face_down: bool = False
     size: Point = CARD_SIZE
+    covered: bool = False
+    """In a shape, whether it is not yet free."""
 
 
 class Pile(NamedTuple):
     label: str
-    at: Point
+    label_at: Point
+    """The middle of its baseline."""
+    slot: Point | None
+    """The corner of the outline that lies under the cards. A shape's places have none."""
     cards: tuple[Card, ...]
     """In drawing order."""
     mark: Card | None
@@ -65,43 +74,60 @@ class Pile(NamedTuple):
 class Arrangement(NamedTuple):
     size: Point
     piles: list[Pile]
+    """In drawing order."""
 
 
 def arrange(spots: list[Spot]) -> Arrangement:
     """One position, on a table whose size is the same for every position of the game."""
-    return _arrange(spots, {spot.name: _usual_room(spot.zone) for spot in spots}, WIDE)
+    return _arrange([spots], {spot.name: _usual_room(spot.zone) for spot in spots}, WIDE)[0]
 
 
 def arrange_game(scenes: Sequence[list[Spot]], grid: Grid = WIDE) -> list[Arrangement]:
     """A whole game, on a table just tall enough for its tallest pile."""
-    room = {same[0].name: max(_levels(spot)[-1] for spot in same) for same in zip(*scenes, strict=True)}
-    return [_arrange(spots, room, grid) for spots in scenes]
+    room = {same[0].name: max(_levels(spot)[-1] for spot in _changes(same)) for same in zip(*scenes, strict=True)}
+    return _arrange(scenes, room, grid)
 
 
 def phone_grid(spots: list[Spot]) -> Grid:
-    """Narrow cards where they keep the tableau on one row. A second row would lie below its tallest pile."""
-    piles = sum(spot.zone.kind == "piles" for spot in spots)
-    return _NARROW if _FOLDED.columns < piles <= _NARROW.columns else _FOLDED
+    """Narrow cards for a wide shape, or where they keep the piles on one row. A second would lie below the tallest."""
+    rows = rows_of(spots)
+    piles = max(sum(spot.zone.kind == "piles" for spot in row) for row in rows)
+    is_wide = any(row[0].zone.kind == "shape" and width_of(row) > _FOLDED.columns for row in rows)
+    return _NARROW if is_wide or _FOLDED.columns < piles <= _NARROW.columns else _FOLDED
 
 
-def _arrange(spots: list[Spot], room: Mapping[str, int], grid: Grid) -> Arrangement:
+def _changes(history: Sequence[Spot]) -> Iterator[Spot]:
+    """One place through a game, without the moves that left it as it was."""
+    return (spot for spot, _ in itertools.groupby(history))
+
+
+def _arrange(scenes: Sequence[list[Spot]], room: Mapping[str, int], grid: Grid) -> list[Arrangement]:
     """`room` says how far below its first card each pile's last may lie."""
-    corners = _corners(spots, room, grid)
-    piles = [_pile(spot, corners[spot.name], room[spot.name], grid) for spot in spots]
-    width = max(corners[spot.name][0] + _spread(spot) for spot in spots) + grid.card_width + _MARGIN
-    height = max(y + room[name] for name, (_, y) in corners.items()) + _HEIGHT + _MARGIN
-    for spot in spots:
-        if spot.zone.kind == "stock" and spot.is_open:
+    corners = _corners(scenes[0], room, grid)
+    width = max(corners[spot.name][0] + _spread(spot) for spot in scenes[0]) + grid.card_width + _MARGIN
+    height = max(corners[spot.name][1] + _depth(spot, room) for spot in scenes[0]) + _HEIGHT + _MARGIN
+    histories = list(zip(*scenes, strict=True))
+    piles = [_piles_of(history, corners, room, grid) for history in histories]
+    for history in histories:
+        if history[0].zone.kind == "stock" and history[0].is_open:
             per_row = (width - 2 * _MARGIN - grid.card_width) // _STOCK_SPREAD + 1
             top = height + _LABEL
-            piles.append(_open_stock(spot, top, per_row, grid))
-            height = top + (spot.zone.most_cards - 1) // per_row * _FAN + _HEIGHT + _MARGIN
-    return Arrangement((_fit_for_video(width), _fit_for_video(height)), piles)
+            piles.append([_open_stock(spot, top, per_row, grid) for spot in history])
+            height = top + (history[0].zone.most_cards - 1) // per_row * _FAN + _HEIGHT + _MARGIN
+    size = _fit_for_video(width), _fit_for_video(height)
+    return [Arrangement(size, list(table)) for table in zip(*piles, strict=True)]
+
+
+def _piles_of(history: Sequence[Spot], corners: Mapping[str, Point], room: Mapping[str, int], grid: Grid) -> list[Pile]:
+    """One place through a game. It is laid out anew only when it changes."""
+    piles = []
+    for spot, same in itertools.groupby(history):
+        piles += [_pile(spot, corners[spot.name], room[spot.name], grid)] * len(list(same))
+    return piles
 
 
 def _fit_for_video(pixels: int) -> int:
-    """Video encoders want multiples of 16."""
-    return math.ceil(pixels / 16) * 16
+    return math.ceil(pixels / _VIDEO_BLOCK) * _VIDEO_BLOCK
 
 
 def _open_stock(spot: Spot, top: int, per_row: int, grid: Grid) -> Pile:
@@ -109,24 +135,42 @@ def _open_stock(spot: Spot, top: int, per_row: int, grid: Grid) -> Pile:
     for i, card in enumerate(spot.coming):
         row, column = divmod(i, per_row)
         cards.append(Card(card, (_MARGIN + column * _STOCK_SPREAD, top + row * _FAN), size=(grid.card_width, _HEIGHT)))
-    return Pile("next", (_MARGIN, top), tuple(cards), None)
+    return Pile("next", _label_above((_MARGIN, top), grid), (_MARGIN, top), tuple(cards), None)
 
 
 def _corners(spots: list[Spot], room: Mapping[str, int], grid: Grid) -> dict[str, Point]:
     corners = {}
-    pushed_down = 0
+    top = _MARGIN + _LABEL
     for row in rows_of(spots):
-        fits = row[-1].column + 1 <= grid.columns
-        lines = [row] if fits else _folded(row, grid)
-        for number, line in enumerate(lines):
-            if number:
-                pushed_down += _ROW + 4 + max(room[above.name] for above in lines[number - 1])
-            free = 0
-            for spot in line:
-                left = max(round(spot.column * grid.column_width), free) if fits else free
-                corners[spot.name] = _MARGIN + left, _MARGIN + _LABEL + round(spot.row * _ROW) + pushed_down
-                free = left + _spread(spot) + (grid.card_width if fits else grid.column_width)
+        for line in _lines(row, grid):
+            for spot, left in line:
+                corners[spot.name] = _MARGIN + left, top + spot.tier * _TIER
+            top += _ROW + max(spot.tier * _TIER + _depth(spot, room) for spot, _ in line)
     return corners
+
+
+def _depth(spot: Spot, room: Mapping[str, int]) -> int:
+    """What a place needs below its first card."""
+    return _LABEL if spot.zone.kind == "shape" else room[spot.name]
+
+
+def _lines(row: list[Spot], grid: Grid) -> list[list[tuple[Spot, int]]]:
+    """A row on as many lines as it needs, with each place's distance from the left."""
+    if row[0].zone.kind == "shape":
+        lines = folded_shape(row, grid.columns)
+        return [[(spot, round(spot.column * grid.column_width)) for spot in line] for line in lines]
+    if row[-1].column + 1 <= grid.columns:
+        return [list(_side_by_side(row, grid.column_width, grid.card_width))]
+    return [list(_side_by_side(line, 0, grid.column_width)) for line in _folded(row, grid)]
+
+
+def _side_by_side(line: list[Spot], column_width: int, least_step: int) -> Iterator[tuple[Spot, int]]:
+    """Each place in its column, unless the one before needs that room. Columns of no width close all gaps."""
+    free = 0
+    for spot in line:
+        left = max(round(spot.column * column_width), free)
+        yield spot, left
+        free = left + _spread(spot) + least_step
 
 
 def _folded(row: list[Spot], grid: Grid) -> list[list[Spot]]:
@@ -175,6 +219,14 @@ def _pile(spot: Spot, corner: Point, room: int, grid: Grid) -> Pile:
         half = math.ceil(len(levels) / 2)
         step = min(_SMALL_FAN, (room + _HEIGHT - _SMALL_HEIGHT) / (half - 1))
         points = [(x - 2 + i // half * _SMALL_WIDTH, y + round(i % half * step)) for i in range(len(levels))]
-    cards = tuple(Card(card, points[i], i < spot.face_down, size) for i, card in enumerate(spot.showing))
+    covered = bool(spot.covered_by)
+    cards = tuple(Card(card, points[i], i < spot.face_down, size, covered) for i, card in enumerate(spot.showing))
     top = cards[-1] if cards else Card(FACE_DOWN, corner, size=size)
-    return Pile(spot.label, corner, cards, top if spot.marked else None)
+    mark = top if spot.marked else None
+    if spot.zone.kind == "shape":  # the cards that it covers lie above it
+        return Pile(spot.label, _label_above((x, y + _HEIGHT + _LABEL), grid), None, cards, mark)
+    return Pile(spot.label, _label_above(corner, grid), corner, cards, mark)
+
+
+def _label_above(corner: Point, grid: Grid) -> Point:
+    return corner[0] + grid.card_width // 2, corner[1] - _BASELINE

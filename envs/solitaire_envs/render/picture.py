@@ -15,6 +15,7 @@ _RED = "#c81e1e"
 _BLACK = "#16161d"
 _BLUE = "#2a4f9b"
 _PALE_BLUE = "#a9c1ee"
+_SHADE = "#dfe3e0"
 _ZOOM = 4
 _font = cache(ImageFont.load_default)
 
@@ -23,24 +24,27 @@ def draw_picture(table: Arrangement) -> Image.Image:
     picture = Image.new("RGB", table.size, _FELT)
     pen = ImageDraw.Draw(picture)
     width, height = CARD_SIZE
-    for label, (x, y), cards, mark in table.piles:
-        pen.text((x + width / 2, y - 5), label, _CHALK, _font(13), anchor="ms")
-        pen.rounded_rectangle((x + 1, y + 1, x + width - 2, y + height - 2), 6, outline=_SLOT)
-        for card, at, face_down, size in cards:
-            sprite = _sprite(card, face_down, size)
+    for pile in table.piles:
+        pen.text(pile.label_at, pile.label, _CHALK, _font(13), anchor="ms")
+        if pile.slot:
+            x, y = pile.slot
+            pen.rounded_rectangle((x + 1, y + 1, x + width - 2, y + height - 2), 6, outline=_SLOT)
+        for card, at, face_down, size, covered in pile.cards:
+            sprite = _sprite(card, face_down, size, covered)
             picture.paste(sprite, at, sprite)
-        if mark:
-            (left, top), (across, down) = mark.at, mark.size
-            pen.rounded_rectangle((left - 2, top - 2, left + across + 1, top + down + 1), 8, None, _MARK, 3)
+    for mark in filter(None, (pile.mark for pile in table.piles)):
+        (left, top), (across, down) = mark.at, mark.size
+        pen.rounded_rectangle((left - 2, top - 2, left + across + 1, top + down + 1), 8, None, _MARK, 3)
     return picture
 
 
 @cache
-def _sprite(card: int, face_down: bool, size: Point) -> Image.Image:
-    """A card that is known but lies face down has its face on pale blue."""
+def _sprite(card: int, face_down: bool, size: Point, covered: bool) -> Image.Image:
+    """A card that is known but lies face down has its face on pale blue. A covered one is shaded, and has no pip."""
     width, height = (_ZOOM * side for side in CARD_SIZE)
     sprite = Image.new("RGBA", (width, height))
-    pen, paper = ImageDraw.Draw(sprite), _PALE_BLUE if face_down and card != FACE_DOWN else "white"
+    pen = ImageDraw.Draw(sprite)
+    paper = _PALE_BLUE if face_down and card != FACE_DOWN else _SHADE if covered else "white"
     pen.rounded_rectangle((0, 0, width - 1, height - 1), 6 * _ZOOM, paper, "#555555", _ZOOM)
     if card == FACE_DOWN:
         pen.rounded_rectangle((16, 16, width - 17, height - 17), 3 * _ZOOM, _BLUE)
@@ -52,7 +56,8 @@ def _sprite(card: int, face_down: bool, size: Point) -> Image.Image:
         zoom, middle = (1, 44) if size == CARD_SIZE else (1.4, 52)  # a small card has a large index
         pen.text((16 * zoom, middle + 26 * zoom), rank, colour, _font(72 * zoom), anchor="ls", stroke_width=2)
         _draw_suit(pen, suit_of(card), (60 + 33 * len(rank)) * zoom, middle, 27 * zoom, colour)
-        _draw_suit(pen, suit_of(card), width / 2, height * 0.62, 66, colour)
+        if not covered:
+            _draw_suit(pen, suit_of(card), width / 2, height * 0.62, 66, colour)
     return sprite.resize(size, Image.Resampling.LANCZOS)
 
 

@@ -8,6 +8,7 @@ from solitaire_envs.core.game import Game
 from solitaire_envs.core.layout import Table, Zone
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Record
+from solitaire_envs.render.scene import covering
 
 _UNKNOWN = "??"
 
@@ -19,6 +20,11 @@ def legend(game: Game, options: Options) -> list[str]:
         "(C clubs and S spades are black, D diamonds and H hearts are red).",
         "Each place is shown by name. A pile lists its bottom card first, so its last card is on top.",
     ]
+    if any(zone.kind == "shape" for zone in game.zones):
+        lines.append(
+            "Overlapping cards are listed row by row, each as free or with the places whose cards cover it. "
+            "A place whose card has left is not listed."
+        )
     if any(zone.face_down for zone in game.zones):
         lines.append("Cards in brackets lie face down.")
     if game.hides_cards(options):
@@ -41,9 +47,18 @@ def describe_table(game: Game, options: Options, state: Record) -> list[str]:
 def _describe_zone(zone: Zone, table: Table) -> list[str]:
     piles = table[zone.key]
     face_down = table[zone.face_down] if zone.face_down else [0] * len(piles)
+    if zone.kind == "shape":
+        return [_describe_in_shape(zone, table, index, face_down[index]) for index, pile in enumerate(piles) if pile]
     entries = [_describe_pile(zone, *each) for each in zip(zone.places, piles, face_down, strict=False)]
     per_line = zone.per_row if zone.kind in ("cells", "foundations") else 1
     return [", ".join(entries[first : first + per_line]) for first in range(0, len(entries), per_line)]
+
+
+def _describe_in_shape(zone: Zone, table: Table, index: int, face_down: int) -> str:
+    card = _names(table[zone.key][index])
+    covers = covering(zone, table, index)
+    state = f"covered by {' and '.join(covers)}" if covers else "free"
+    return f"{zone.places[index]}: {f'[{card}]' if face_down else card}, {state}"
 
 
 def _describe_pile(zone: Zone, place: str, cards: list[int], face_down: int) -> str:
@@ -51,12 +66,19 @@ def _describe_pile(zone: Zone, place: str, cards: list[int], face_down: int) -> 
         return f"{place}: empty"
     if zone.kind == "foundations":
         return f"{place}: up to {card_name(cards[-1])}"
+    if zone.kind == "heaps":
+        return f"{place}: {card_name(cards[-1])} on top"
     if zone.kind == "stock":
-        order = "face down" if set(cards) == {FACE_DOWN} else f"next first: {_names(cards[::-1])}"
-        return f"{place}: {len(cards)} left, {order}"
+        return f"{place}: {len(cards)} left, {_describe_stock(zone, cards)}"
     if face_down:
         return f"{place}: [{_names(cards[:face_down])}] {_names(cards[face_down:])}"
     return f"{place}: {_names(cards)}"
+
+
+def _describe_stock(zone: Zone, cards: list[int]) -> str:
+    if zone.top_up and set(cards[:-1]) == {FACE_DOWN}:
+        return f"next {card_name(cards[-1])}, the others face down"
+    return "face down" if set(cards) == {FACE_DOWN} else f"next first: {_names(cards[::-1])}"
 
 
 def _cards_on(zones: Iterable[Zone], table: Table) -> Counter[int]:
