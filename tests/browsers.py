@@ -26,9 +26,10 @@ class Chromium(Browser):
     def __init__(self, page):
         self.page = page
 
-    def open(self, path, width=DESKTOP, dark=False):
+    def open(self, path, width=DESKTOP, dark=False, animated=False):
         self.page.set_viewport_size({"width": width, "height": HEIGHT})
-        self.page.emulate_media(color_scheme="dark" if dark else "light")
+        motion = "no-preference" if animated else "reduce"
+        self.page.emulate_media(color_scheme="dark" if dark else "light", reduced_motion=motion)
         self.page.goto(path.as_uri())
 
     def run(self, expression):
@@ -40,12 +41,16 @@ class Chromium(Browser):
     def press(self, key):
         self.page.keyboard.press(key)
 
+    def go_back(self):
+        self.page.go_back()
+
 
 class Firefox(Browser):
     def __init__(self, driver):
         self.driver = driver
 
-    def open(self, path, width=DESKTOP, dark=False):
+    def open(self, path, width=DESKTOP, dark=False, animated=False):
+        self.driver.set_pref("ui.prefersReducedMotion", int(not animated))
         self.driver.set_pref("layout.css.prefers-color-scheme.content-override", 0 if dark else 1)
         with self.driver.using_context("chrome"):  # the window cannot be as narrow as a phone, but its page can
             self.driver.execute_script(f"gBrowser.selectedBrowser.style.maxWidth = '{width}px'")
@@ -62,6 +67,9 @@ class Firefox(Browser):
 
         code = getattr(Keys, key.replace("Arrow", "").upper())
         self.driver.actions.sequence("key", "keyboard").key_down(code).key_up(code).perform()
+
+    def go_back(self):
+        self.driver.go_back()
 
 
 @contextmanager

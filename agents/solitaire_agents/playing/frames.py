@@ -1,96 +1,59 @@
-"""A replay frame by frame, as the page player draws it."""
+"""A replay frame by frame, as the page player shows it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from solitaire_agents.playing.hindsight import Hindsight, describe_hindsight, look_back
+from solitaire_agents.playing.boards import Board, Move
+from solitaire_agents.playing.drawing import layouts_of
+from solitaire_agents.playing.hindsight import Hindsight, describe_hindsight
 from solitaire_agents.playing.opinions import Choice, Opinion
-from solitaire_agents.playing.replay import UNFINISHED, VICTORY, Replay
-from solitaire_agents.playing.words import Move, plan_in_notation, plan_in_words
-from solitaire_agents.solvers.jobs import budget_for
-from solitaire_envs.core.cards import FACE_DOWN, card_face
-from solitaire_envs.render.geometry import CARD_SIZE, WIDE, Pile, arrange_game, phone_grid
-from solitaire_envs.render.scene import Spot, scene
-from solitaire_envs.runtime.batch import Batch
-
-_LISTED_CHOICES = 5
-_MOST_NODES = 2_000_000  # a page should take seconds; `review` has the solver's whole budget
+from solitaire_agents.playing.replay import Replay
+from solitaire_agents.playing.words import outcome, plan_in_notation, plan_in_words
+from solitaire_envs.render.scene import Spot
 
 
 def scenes_of(replay: Replay) -> list[list[Spot]]:
-    """The table before each move and after the last. Of the places that a move may mean, it marks those it changed."""
-    scenes: list[list[Spot]] = []
-    for batch, action in zip(replay.walk(), [None, *replay.actions], strict=True):
-        spots = scene(replay.game, replay.options, batch.episodes[0].state, action)
-        named = [] if action is None else replay.game.action_places(action)
-        for i, spot in enumerate(spots):
-            if named and spot.marked and spot.name not in named and spot.cards == scenes[-1][i].cards:
-                spots[i] = replace(spot, marked=False)
-        scenes.append(spots)
-    return scenes
+    """The table before the first move, and after each with that move marked."""
+    start = replay.start()
+    return _scenes(start, start.line(replay.actions))
 
 
-def player_data(replay: Replay, nodes: int | None = None) -> dict[str, Any]:
-    """What pages/player.js draws. A lost game comes with its losing move, and a line that wins from there.
-
-    `nodes` is the solver's budget for each position that it is asked about.
-    """
-    found = hindsight_of(replay, nodes)
-    lines = [(replay, 0)]
+def player_data(replay: Replay, found: Hindsight | None = None) -> dict[str, Any]:
+    """What pages/player.js shows. With what the solver `found`, a lost game has its losing move and a winning line."""
+    start = replay.start()
+    moves = start.line(replay.actions)
+    scenes = _scenes(start, moves)
+    ending = replay.ending()
+    lines = [{"fork": 0, "ending": ending, "frames": _frames(moves, replay.opinions)}]
     if found and found.winning_line:
-        lines.append(_rescued(replay, found))
-    scenes = [spots for line, fork in lines for spots in scenes_of(line)[fork:]]
+        fork = found.winnable_until or 0
+        rescued = replay.up_to(fork)
+        rescued.actions += found.winning_line
+        moves = start.line(rescued.actions)
+        scenes += _scenes(start, moves)[fork:]
+        lines.append({"fork": fork, "ending": rescued.ending(), "frames": _frames(moves, [])[fork:]})
     return {
-        "caption": f"Deal {replay.deal}, played by {replay.player}. {replay.ending()}",
+        "caption": f"Deal {replay.deal}, played by {replay.player}. {ending}",
         "hindsight": describe_hindsight(replay, found) if found else "",
         "losingMove": found.losing_move if found and found.is_exact else None,
         "measure": replay.measure,
-        "lines": [{"fork": fork, "ending": line.ending(), "frames": _frames(line, fork)} for line, fork in lines],
-        "layouts": _layouts(scenes),
+        "lines": lines,
+        "layouts": layouts_of(scenes),
     }
 
 
-def hindsight_of(replay: Replay, nodes: int | None) -> Hindsight | None:
-    """Where a game was lost; None if it was not."""
-    if replay.how_it_ended() in (VICTORY, UNFINISHED):
-        return None
-    budget = budget_for(replay.game, nodes)
-    return look_back(replay, min(budget, _MOST_NODES) if nodes is None else budget)
+def _scenes(start: Board, moves: Sequence[Move]) -> list[list[Spot]]:
+    return [start.spots, *(move.marked_table() for move in moves)]
 
 
-def _rescued(replay: Replay, found: Hindsight) -> tuple[Replay, int]:
-    fork = found.winnable_until or 0
-    line = replay.up_to(fork)
-    line.actions += found.winning_line
-    return line, fork
-
-
-def _frames(replay: Replay, first: int) -> list[dict[str, Any]]:
+def _frames(moves: Sequence[Move], opinions: Sequence[Opinion]) -> list[dict[str, Any]]:
     """Each position's words: the move that led to it, the choices for the next, and marks for the one played."""
-    frames = []
-    made = ""
-    for number, batch in enumerate(replay.walk()):
-        frame: dict[str, Any] = {"made": made, "choices": [], "marks": []}
-        if first - 1 <= number < len(replay.actions):
-            action = replay.actions[number]
-            opinion = replay.opinions[number] if replay.opinions else Opinion([Choice((action,), None, True)])
-            frame["choices"] = [_described(batch, choice) for choice in _listed(opinion)]
-            frame["marks"] = _marks(opinion)
-            made = Move(batch, action).outcome()
-        if number >= first:
-            frames.append(frame)
+    frames: list[dict[str, Any]] = [{"made": made, "choices": [], "marks": []} for made in ("", *map(outcome, moves))]
+    opinions = opinions or [Opinion([Choice((move.action,), None, True)]) for move in moves]
+    for frame, move, opinion in zip(frames, moves, opinions, strict=False):  # the last frame has no next move
+        frame["choices"] = [_described(move.before, choice) for choice in opinion.choices]
+        frame["marks"] = _marks(opinion)
     return frames
-
-
-def _listed(opinion: Opinion) -> list[Choice]:
-    """A whole menu; or else the policy's best moves, and always the one that it played."""
-    if opinion.row is not None:
-        return opinion.choices
-    best = opinion.choices[:_LISTED_CHOICES]
-    if not any(choice.played for choice in best):
-        best[-1] = next(choice for choice in opinion.choices if choice.played)
-    return best
 
 
 def _marks(opinion: Opinion) -> list[str]:
@@ -101,29 +64,10 @@ def _marks(opinion: Opinion) -> list[str]:
     return [] if opinion.choices[0].played else ["not its first choice"]
 
 
-def _described(batch: Batch, choice: Choice) -> dict[str, Any]:
+def _described(board: Board, choice: Choice) -> dict[str, Any]:
     return {
-        "name": plan_in_notation(batch.game, choice.actions),
-        "words": plan_in_words(batch, choice.actions),
+        "name": plan_in_notation(board.game, choice.actions),
+        "words": plan_in_words(board, choice.actions),
         "score": None if choice.score is None else round(choice.score, 4),
         "played": choice.played,
     }
-
-
-def _layouts(scenes: Sequence[list[Spot]]) -> list[dict[str, Any]]:
-    """The tables for a wide screen, and for a phone if they differ. Each lists its piles by index: few ever change."""
-    layouts: list[dict[str, Any]] = []
-    for grid in WIDE, phone_grid(scenes[0]):
-        tables = arrange_game(scenes, grid)
-        known: dict[Pile, int] = {}
-        indices = [[known.setdefault(pile, len(known)) for pile in table.piles] for table in tables]
-        card = grid.card_width, CARD_SIZE[1]
-        layout = {"size": tables[0].size, "card": card, "tables": indices, "piles": list(map(_drawn, known))}
-        if layout not in layouts:
-            layouts.append(layout)
-    return layouts
-
-
-def _drawn(pile: Pile) -> list[Any]:
-    cards = [["" if card == FACE_DOWN else card_face(card), *at, int(down)] for card, at, down, _ in pile.cards]
-    return [pile.label, *pile.at, cards, pile.mark and pile.mark.at]

@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_agents.playing.replay import Replay
-from solitaire_agents.playing.words import Move
+from solitaire_agents.playing.boards import Board, Move
+from solitaire_agents.playing.replay import UNFINISHED, VICTORY, Replay
+from solitaire_agents.playing.words import intent_and_name
 from solitaire_agents.search.solution import LOST, UNKNOWN, WON, Solution
-from solitaire_agents.solvers.jobs import solve_state
+from solitaire_agents.solvers.jobs import budget_for, solve_state
 from solitaire_agents.solvers.verdicts import LETTERS, shipped_verdicts
 
 
@@ -29,6 +30,14 @@ class Hindsight:
     @property
     def is_exact(self) -> bool:
         return bool(self.losing_move and self.winning_line and self.winnable_until == self.losing_move - 1)
+
+
+def hindsight_of(replay: Replay, nodes: int | None, most_nodes: int) -> Hindsight | None:
+    """Where a game was lost; None if it was not. Without `nodes`, the solver has its own budget up to `most_nodes`."""
+    if replay.how_it_ended() in (VICTORY, UNFINISHED):
+        return None
+    budget = budget_for(replay.game, nodes)
+    return look_back(replay, min(budget, most_nodes) if nodes is None else budget)
 
 
 def look_back(replay: Replay, nodes: int) -> Hindsight:
@@ -72,10 +81,11 @@ def _where_it_was_lost(replay: Replay, found: Hindsight, winnable_until: int) ->
     if winnable_until == len(replay.actions):
         return "It could still be won when it ended."
     if found.losing_move == winnable_until + 1:
-        before = replay.up_to(winnable_until).end()
-        words = f"Move {found.losing_move} lost the game: {Move(before, replay.actions[winnable_until])}."
+        before = Board.of(replay.up_to(winnable_until).end())
+        played = Move(before, replay.actions[winnable_until])
+        words = f"Move {found.losing_move} lost the game: {intent_and_name(played)}."
         if found.winning_line:
-            words += f" This would have kept the win: {Move(before, found.winning_line[0])}."
+            words += f" This would have kept the win: {intent_and_name(Move(before, found.winning_line[0]))}."
         return words
     if found.losing_move:
         words = f"The game was lost somewhere in moves {winnable_until + 1} to {found.losing_move}."

@@ -16,6 +16,9 @@ from solitaire_envs.jit.compiling import Array
 CHANCE, VALUE, PROBABILITY = "chance", "value", "probability"
 """What scores measure: a chance of winning, a value that is no such chance, or the probability of choosing a move."""
 
+_FEW_ACTIONS = 32  # a policy with no more than these, as one that picks from the menu, has all its choices noted
+_BEST_CHOICES = 5  # of any other
+
 
 class Choice(NamedTuple):
     """Something that the policy could have played."""
@@ -29,7 +32,7 @@ class Opinion(NamedTuple):
     """How one single move came about."""
 
     choices: list[Choice]
-    """Best first. They include what was played."""
+    """The best, in order. They include what was played."""
     planned: bool = False
     """Whether the move carries out a plan, and was not picked from among these choices."""
     given_up: bool = False
@@ -134,10 +137,19 @@ def _opinion(turn: _Turn, moves_of: Callable[[int], tuple[int, ...]]) -> Opinion
     """Of equal scores, the one that was played comes first."""
     weighed = np.flatnonzero(turn.mask & np.isfinite(turn.scores)).tolist()
     weighed.sort(key=lambda action: (-turn.scores[action], action != turn.answer))
+    if len(turn.mask) > _FEW_ACTIONS:
+        weighed = _best(weighed, turn.answer)
     choices = [Choice(moves_of(action), float(turn.scores[action]), action == turn.answer) for action in weighed]
     if turn.answer not in weighed:
         choices.insert(0, Choice(moves_of(turn.answer), None, True))
     return Opinion(choices, turn.planned, turn.given_up)
+
+
+def _best(ranked: list[int], played: int) -> list[int]:
+    """The first few, of which the last gives way to the one that was played."""
+    if played in ranked[_BEST_CHOICES:]:
+        return [*ranked[: _BEST_CHOICES - 1], played]
+    return ranked[:_BEST_CHOICES]
 
 
 def _following(action: int) -> Opinion:

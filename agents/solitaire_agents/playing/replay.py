@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents.playing.arena import FORFEIT, Arena, play_batch
+from solitaire_agents.playing.boards import Board
 from solitaire_agents.playing.opinions import Opinion, Recorder
-from solitaire_agents.playing.outcomes import Played
+from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.playing.words import counted
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.search.solution import WON
-from solitaire_agents.support.stored import write_json
+from solitaire_agents.support.stored import FORMAT, write_json
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import MENU, Game
 from solitaire_envs.core.options import Options
@@ -60,6 +61,10 @@ class Replay:
             batch.step([action])
             yield batch
 
+    def start(self) -> Board:
+        """The game before its first move."""
+        return Board.of(self.up_to(0).end())
+
     def end(self) -> Batch:
         """The game after its last move."""
         *_, batch = self.walk()
@@ -102,9 +107,10 @@ class Replay:
         cleared = f"{episode.cleared} of {self.game.to_clear} cards cleared"
         return " ".join([f"{outcome} after {counted(len(self.actions), 'move')}, with {cleared}.", *why])
 
-    def save(self, path: Path) -> None:
-        """Write the record that docs/watching.md describes."""
+    def record(self) -> dict[str, Any]:
+        """The record that docs/watching.md describes."""
         record = {
+            "format": FORMAT,
             "game": self.game.name,
             "options": dict(self.options),
             "deal": self.deal,
@@ -117,7 +123,11 @@ class Replay:
             record["description"] = self.game.description
         if self.ended:
             record["ended"] = self.ended
-        write_json(path, record, None)
+        return record
+
+    def save(self, path: Path) -> None:
+        """Write its record."""
+        write_json(path, self.record(), None)
 
 
 def why_not(batch: Batch, action: int) -> str | None:
@@ -137,21 +147,30 @@ def stated_ending(arena: Arena, encoding: str, played: Played, index: int) -> st
     return NO_ROW if encoding == MENU and not (outcome["won"] or outcome["truncated"]) else None
 
 
-def record_games(arena: Arena, policy: Policy, deals: Array, chosen: Array, opinions: bool = True) -> list[Replay]:
-    """Play a batch of deals, and keep the games at the `chosen` indices, with the policy's `opinions` of each move."""
-    recorder = Recorder(arena, policy, deals[chosen]) if opinions else None
+def counted_game(arena: Arena, entry: Entry, index: int, deal: int, line: Array) -> Replay:
+    """The game at an `index` of a policy's outcomes, which played the single moves of `line`."""
+    return Replay(
+        game=arena.game,
+        options=arena.options,
+        deal=int(deal),
+        actions=line.tolist(),
+        player=entry.name,
+        mask_repeats=bool(entry.settings["mask_repeats"]),
+        max_steps=arena.max_steps,
+        ended=stated_ending(arena, entry.settings["encoding"], entry.played, index),
+    )
+
+
+def record_games(arena: Arena, policy: Policy, deals: Array, opinions: bool = True) -> list[Replay]:
+    """Play a batch of deals, and keep the games, with the policy's `opinions` of each move."""
+    recorder = Recorder(arena, policy, deals) if opinions else None
     played = play_batch(arena, recorder.policy if recorder else policy, deals, keep_moves=True)
-    lines = played.lines()
-    replays = []
-    for index in chosen:
-        replay = Replay(arena.game, arena.options, int(deals[index]), lines[index].tolist(), policy.name)
-        replay.mask_repeats = policy.mask_repeats and policy.encoding != MENU  # a menu compares only its rows
-        replay.max_steps = arena.max_steps
-        replay.ended = stated_ending(arena, policy.encoding, played, index)
-        if recorder:
+    entry = Entry.of(policy, played)
+    replays = [counted_game(arena, entry, i, deals[i], line) for i, line in enumerate(played.lines())]
+    if recorder:
+        for replay in replays:
             replay.opinions = recorder.opinions(replay.deal, len(replay.actions))
             replay.measure = recorder.measure
-        replays.append(replay)
     return replays
 
 

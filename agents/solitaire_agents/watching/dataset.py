@@ -56,7 +56,7 @@ def export_games(
     def games_of(batch: Array) -> list[Replay]:
         if policy is None:
             return solver_replays(game, arena.options, solve_each(game, arena.options, batch, budget_for(game, None)))
-        replays = record_games(arena, policy, batch, np.arange(len(batch)), opinions=stores_menu)
+        replays = record_games(arena, policy, batch, opinions=stores_menu)
         return [replay for replay in replays if _actions(replay) or replay.ended != RESIGNED]
 
     with progress_bar() as bar:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from solitaire_agents.playing.frames import hindsight_of, player_data, scenes_of
-from solitaire_agents.playing.hindsight import describe_hindsight
+from solitaire_agents.playing.frames import player_data, scenes_of
+from solitaire_agents.playing.hindsight import describe_hindsight, hindsight_of
 from solitaire_agents.playing.replay import Replay
 from solitaire_agents.support.pages import render
 from solitaire_agents.support.tables import describe_rules
@@ -17,6 +17,7 @@ from solitaire_envs.render.geometry import arrange_game
 from solitaire_envs.render.picture import draw_picture
 from solitaire_envs.render.text import draw_text
 
+_MOST_NODES = 2_000_000  # a page should take seconds; `review` has the solver's whole budget
 _COLOURS = 32
 _FIRST_FRAME, _MOVE, _LAST_FRAME = 1200, 400, 2500  # milliseconds
 
@@ -38,7 +39,7 @@ def as_text(replay: Replay, nodes: int | None = None) -> str:
     scenes = scenes_of(replay)
     moves = " ".join(map(replay.game.action_name, replay.actions))
     lines = [draw_text(scenes[0]), moves, "", draw_text(scenes[-1]), replay.ending()]
-    if nodes is not None and (found := hindsight_of(replay, nodes)):
+    if nodes is not None and (found := hindsight_of(replay, nodes, _MOST_NODES)):
         lines.append(describe_hindsight(replay, found))
     return "\n".join(lines)
 
@@ -56,4 +57,5 @@ def _write_gif(replay: Replay, path: Path) -> None:
 def _write_page(replay: Replay, path: Path, nodes: int | None) -> None:
     title = f"{replay.game.title}, deal {replay.deal}"
     rules = describe_rules(replay.options)
-    write_atomically(path, render("replay.html", title=title, rules=rules, replay=player_data(replay, nodes)))
+    shown = player_data(replay, hindsight_of(replay, nodes, _MOST_NODES))
+    write_atomically(path, render("replay.html", title=title, rules=rules, replay=shown))

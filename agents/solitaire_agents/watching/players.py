@@ -29,7 +29,7 @@ def replay_of(game: Game, options: Options, deal: int, spec: str, seed: int, nod
     deals = np.array([check_deal(deal)])
     policy, arena = load_player(game, options, spec, seed)
     if policy:
-        return record_games(arena, policy, deals, np.arange(1))[0]
+        return record_games(arena, policy, deals)[0]
     (result,) = solve_each(game, arena.options, deals, budget_for(game, nodes))
     if result["verdict"] != WON:
         raise InputError(f"The solver has no winning line for deal {deal}: its verdict is {result['verdict']}.")

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from solitaire_agents.playing.arena import Arena, choose
+from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.replay import SOLVER, Replay, why_not
-from solitaire_agents.playing.words import Move, counted
+from solitaire_agents.playing.words import counted, plan_in_notation
 from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST, WON
@@ -20,19 +21,19 @@ from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs.core.cards import card_name
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import MENU
-from solitaire_envs.render.scene import scene
+from solitaire_envs.render.scene import Spot
 from solitaire_envs.render.text import SCREEN, draw_text
 from solitaire_envs.runtime.batch import Batch
 from solitaire_envs.runtime.engine import ILLEGAL
 
 HELP = """\
 3s          play a card where it fits       u, undo      take a move back
-ad t2       move a card to pile t2          r, redo      make it again
-9h 8c       play one card onto another      restart      start this deal again
+ad t2       play a card to t2               r, redo      make it again
+9h 8c       one card onto another, a pair   restart      start this deal again
 t0>x        a move in the notation          m, moves     list the legal moves
 d, deal     deal from the stock             h, hint      ask a policy: `hint search`
-save FILE   write .json, .gif or .html      s, solve     can this still be won?
-q, quit     leave
+rules       the rules, and the notation     s, solve     can this still be won?
+save FILE   write .json, .gif or .html      q, quit      leave
 Where a run of cards moves as one, name the card that leads it, or the two piles: `t3 t5`."""
 
 
@@ -47,7 +48,7 @@ class TerminalGame:
 
     def welcome(self) -> str:
         game, rules = self.replay.game, describe_rules(self.replay.options)
-        return f"{game.title}, deal {self.replay.deal} ({rules}). Type `help` for the commands.\n{self._table()}"
+        return f"{game.title}, deal {self.replay.deal} ({rules}). Type `help` or `rules`.\n{self._table()}"
 
     def answer(self, line: str) -> str:
         word, _, argument = line.strip().partition(" ")
@@ -59,6 +60,7 @@ class TerminalGame:
             **dict.fromkeys(("m", "moves"), self._moves),
             **dict.fromkeys(("s", "solve"), self._solve),
             "restart": self._restart,
+            "rules": self._rules,
         }
         try:
             if word.lower() in ("h", "hint"):
@@ -72,14 +74,22 @@ class TerminalGame:
     def _table(self) -> str:
         replay = self.replay
         episode = replay.end().episodes[0]
-        spots = scene(replay.game, replay.options, episode.state, replay.actions[-1] if replay.actions else None)
         status = f"Moves: {len(replay.actions)}. Cleared: {episode.cleared} of {replay.game.to_clear}."
         if episode.over:
             status += " You won!" if episode.won else " No move is left: the game is lost. Undo, restart or quit."
         below = [*replay.game.remarks(episode.state), status]
         width, height = shutil.get_terminal_size(SCREEN)
-        table = draw_text(spots, self.colour, (width, height - len(below) - 1))  # the prompt takes a line too
+        table = draw_text(self._spots(), self.colour, (width, height - len(below) - 1))  # the prompt takes a line too
         return "\n".join(["", table, *below])
+
+    def _spots(self) -> list[Spot]:
+        if not self.replay.actions:
+            return self.replay.start().spots
+        return Move(Board.of(self.replay.up_to(-1).end()), self.replay.actions[-1]).marked_table()
+
+    def _rules(self) -> str:
+        game = self.replay.game
+        return game.explain(self.replay.options) if game.explain else f"{game.title} does not state its rules."
 
     def _move(self, line: str) -> str:
         batch = self.replay.end()
@@ -121,7 +131,7 @@ class TerminalGame:
         if now.episodes[0].over:
             return "The game is over."
         policy = load_policy(spec, replay.game, replay.options)
-        arena = Arena(replay.game, replay.options, replay.game.max_steps)
+        arena = Arena(replay.game, replay.options, replay.game.step_cap(replay.options))
         view = arena.batch_for(policy, 1)
         if policy.encoding == MENU:
             view.start(position=[now.position(0)])
@@ -135,8 +145,8 @@ class TerminalGame:
         if action == RESIGN:
             return f"{policy.name} sees no way forward, and would give up."
         first, *rest = view.menu(0)[action] if policy.encoding == MENU else [action]
-        steps = [_described(now, first), *map(replay.game.action_name, rest)]
-        return f"Hint from {policy.name}: {', then '.join(steps)}"
+        following = f", then {plan_in_notation(replay.game, rest)}" if rest else ""
+        return f"Hint from {policy.name}: {_described(now, first)}{following}"
 
     def _follow(self, view: Batch) -> None:
         """Play the game so far in a policy's own view.
@@ -170,6 +180,7 @@ class TerminalGame:
 
 
 def _described(batch: Batch, action: int) -> str:
-    """A move's name, with the card that leads it."""
-    move = Move(batch, action)
-    return move.name + "".join(f" ({card_name(card)})" for card in move.cards[:1])
+    """A move's name, with the card that leads it, or with its pair."""
+    move = Move(Board.of(batch), action)
+    named = move.cards if move.is_pair else move.cards[:1]
+    return f"{move.name} ({' '.join(map(card_name, named))})" if named else move.name

@@ -1,14 +1,15 @@
-"""Moves as people type them: in the notation (`t0>x`, `t3:4>t5`), or by card (`3s`, `ad 2`, `9h 8c`)."""
+"""Moves as people type them: in the notation (`t0>x`, `t3:4>t5`, `p3+t1`), or by card (`3s`, `ad 2`, `9h 8c`)."""
 
 import contextlib
 import itertools
 import re
 
-from solitaire_agents.playing.words import Move, kind_of_move
+from solitaire_agents.playing.boards import Board, Move
+from solitaire_agents.playing.words import kind_of_move
 from solitaire_envs.core.cards import card_name, parse_card
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
-from solitaire_envs.render.scene import Spot, scene, stands_for
+from solitaire_envs.render.scene import Spot, stands_for
 from solitaire_envs.runtime.batch import Batch
 
 _COUNTED = re.compile(r"(?P<place>.+):(?P<count>[0-9]{1,3})")
@@ -22,12 +23,13 @@ def read_move(batch: Batch, text: str) -> int:
         return game.parse_action("deal" if text == "d" else text)
     source, *targets = re.split(r"[\s>+,]+", text)
     if len(targets) > 1:
-        raise InputError("Name one card, or a card and where it goes. Type `help` for examples.")
+        raise InputError("Name one card, two cards, or a card and where it goes. Type `help` for examples.")
     count = None
     if counted := _COUNTED.fullmatch(source):
         source = counted["place"]
         count = int(counted["count"])
-    spots = scene(game, batch.options, batch.episodes[0].state)
+    board = Board.of(batch)
+    spots = board.spots
     sources, card = _places(game, source, spots, may_be_buried=True)
     ends = [sources, *(_places(game, target, spots, may_be_buried=False)[0] for target in targets)]
     meant = _actions_between(game, list(itertools.product(*ends)), count)
@@ -36,12 +38,12 @@ def read_move(batch: Batch, text: str) -> int:
         raise InputError(f"{game.title} has no move{cards} from {' to '.join(places[0] for places in ends)}.")
     mask = batch.show().masks[0]
     allowed = [action for action in meant if mask[action]]
-    if legal := [action for action in allowed if card is None or _is_led_by(Move(batch, action), card)]:
+    if legal := [action for action in allowed if card is None or _is_led_by(Move(board, action), card)]:
         return _likeliest(game, legal, spots)
 
     # The reason for an illegal action speaks of one card, which is the top one unless it counts, and of one target.
     if card is not None and game.description:
-        meant = [action for action in meant if _is_led_by(Move(batch, action), card)]
+        meant = [action for action in meant if _is_led_by(Move(board, action), card)]
         if len(meant) == 1:
             return meant[0]
     elif count is None:
@@ -57,24 +59,36 @@ def read_move(batch: Batch, text: str) -> int:
 
 
 def _places(game: Game, word: str, spots: list[Spot], may_be_buried: bool) -> tuple[list[str], int | None]:
-    """The place that a word names, by itself or by its number; or the places of a card and its twins, and that card."""
+    """The places that a word names, by name or by number; or the places of a card and its twins, and that card."""
     names = {place for action in range(game.n_actions) for place in game.action_places(action)}
     by_word = {name.lower(): name for name in names | {spot.name for spot in spots}}
     by_word |= {name[1:]: name for name in game.zones[0].places if name[1:].isdigit()}
     if word in by_word:
         return [by_word[word]], None
+    if heaps := [spot.name for spot in spots if spot.zone.kind == "heaps" and stands_for(word, spot.name)]:
+        return heaps, None
     try:
         card = parse_card(word)
     except InputError:
         raise InputError(f"{brief(word)} is not a card, a pile or a command. Type `help` for examples.") from None
-    places = []
-    for spot in spots:
-        within_reach = spot.cards[spot.face_down :] if may_be_buried and spot.zone.kind == "piles" else spot.cards[-1:]
-        if spot.zone.kind != "stock" and card in within_reach:
-            places.append(spot.name)
+    places = [spot.name for spot in spots if card in _within_reach(spot, may_be_buried)]
     if not places:
-        raise InputError(f"{card_name(card)} is not on top of a pile.")
+        raise InputError(_why_out_of_reach(card, spots))
     return places, card
+
+
+def _within_reach(spot: Spot, may_be_buried: bool) -> tuple[int, ...]:
+    if spot.covered_by or (spot.zone.kind == "stock" and not spot.zone.top_up):
+        return ()
+    return spot.cards[spot.face_down :] if may_be_buried and spot.zone.kind == "piles" else spot.cards[-1:]
+
+
+def _why_out_of_reach(card: int, spots: list[Spot]) -> str:
+    for spot in spots:
+        if spot.covered_by and card in spot.cards:
+            return f"{card_name(card)} is covered by {' and '.join(spot.covered_by)}."
+    has_shape = any(spot.zone.kind == "shape" for spot in spots)
+    return f"{card_name(card)} is not {'a free card' if has_shape else 'on top of a pile'}."
 
 
 def _actions_between(game: Game, ends: list[tuple[str, ...]], count: int | None) -> list[int]:
@@ -99,7 +113,7 @@ def _fits(game: Game, action: int, places: tuple[str, ...]) -> bool:
 
 def _is_led_by(move: Move, card: int) -> bool:
     """Naming a card never moves the cards beneath it, nor only those above it."""
-    return "+" in move.name or move.cards[:1] == (card,)
+    return move.is_pair or move.cards[:1] == (card,)
 
 
 def _reluctance(game: Game, action: int) -> int:

@@ -25,7 +25,7 @@ CHANCES = {"aces_up", "golf", "klondike", "monte_carlo"}
 def replays(name, spec, deals=DEALS, **options):
     game = find_game(name)
     arena = Arena(game, game.resolve(options), game.max_steps)
-    return record_games(arena, load_policy(spec, game, arena.options), deals, np.arange(len(deals)))
+    return record_games(arena, load_policy(spec, game, arena.options), deals)
 
 
 def played_scores(replay):
@@ -96,7 +96,7 @@ class Contrary(Policy):
 
 def test_a_lesser_move_is_marked_and_a_record_remembers_a_resignation(cli, tmp_path):
     (replay,) = replays("golf", Contrary(), np.array([3]))
-    frames = player_data(replay, nodes=1)["lines"][0]["frames"]
+    frames = player_data(replay)["lines"][0]["frames"]
     marks = [frame["marks"] for frame in frames if len(frame["choices"]) > 1]
     assert len(frames) == 4 and marks and all(each == ["not its first choice"] for each in marks)
     replay.save(tmp_path / "game.json")

@@ -123,11 +123,13 @@ def test_a_value_network_shows_its_chances(browser, page):
 
 
 def test_the_played_move_is_listed_however_low_it_ranks(browser, tmp_path):
-    (replay,) = record_games(Arena(find_game("lucky_piles"), {}, 3), Contrary(), np.array([7]), np.array([0]))
+    (replay,) = record_games(Arena(find_game("lucky_piles"), {}, 3), Contrary(), np.array([7]))
     writer_for(path := tmp_path / "game.html")(replay, path)
     browser.open(path)
     chances = browser.each(".choices meter", "it.value")
-    assert len(chances) == 5 and chances == sorted(chances, reverse=True) and len(replay.opinions[0].choices) > 5
+    assert (
+        len(chances) == 5 and chances == sorted(chances, reverse=True) and replay.up_to(0).end().show().masks.sum() > 5
+    )
     assert browser.texts(".choices li:last-child.chosen code") == [replay.game.action_name(replay.actions[0])]
 
 
@@ -178,6 +180,7 @@ def test_every_rank_of_the_tallest_pile_can_be_read(browser, page, width):
         "freecell --deal 1 --policy solver",
         "spider --deal 1 --policy random,encoding=menu --nodes 1",
         "eight_off --deal 1 --policy random,encoding=menu --nodes 1",
+        *(f"{name} --deal 1 --policy random --nodes 1" for name in ("tri_peaks", "pharaohs", "black_hole")),
     ],
 )
 def test_a_table_can_be_read_on_a_phone(browser, page, game):
@@ -194,6 +197,51 @@ def test_on_a_phone_the_slider_fits_a_finger_and_the_table_stays_put(browser, pa
         slide_to(browser, move)
         tops.add(browser.boxes(".table")[0]["top"])
     assert len(tops) == 1 and "Lost after" in status(browser)
+
+
+def test_on_a_phone_the_buttons_stay_in_sight_of_the_table(browser, page):
+    browser.open(page("replay spider --deal 1 --policy random,encoding=menu --nodes 1"), PHONE)
+    browser.run("document.body.style.paddingBottom = '100vh'")
+    browser.run("scrollBy(0, document.querySelector('.table').getBoundingClientRect().bottom - 300)")
+    assert browser.run("scrollY") > 300 and min(box["top"] for box in browser.boxes(".steps button")) >= 0
+
+
+def test_coming_back_to_a_page_finds_the_slider_at_the_table(browser, page):
+    browser.open(page("replay golf --deal 1 --policy heuristic"))
+    browser.click("input")
+    assert not status(browser).startswith("Move 0 ")
+    browser.open(page("replay golf --deal 1 --policy pretrained"))
+    browser.go_back()
+    eventually(lambda: browser.texts(".hindsight"))
+    assert status(browser).startswith(f"Move {browser.each('input', 'it.value')[0]} of")
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_a_pyramid_is_one_of_overlapping_cards(browser, page, width):
+    browser.open(page("replay pyramid --deal 3 --policy random --nodes 1"), width)
+    cards = browser.boxes(".table .face")
+    rows = [list(row) for _, row in itertools.groupby(cards[:28], key=lambda card: card["top"])]
+    assert list(map(len, rows)) == [1, 2, 3, 4, 5, 6, 7] and len(browser.texts(".table .covered")) == 21
+    for upper, lower in itertools.pairwise(rows):
+        for card, (left, right) in zip(upper, itertools.pairwise(lower), strict=True):
+            assert card["top"] + 20 < left["top"] < card["bottom"]
+            assert card["left"] < left["right"] < right["left"] < card["right"]
+    assert browser.boxes(".table")[0]["bottom"] < browser.run("innerHeight")
+
+
+@pytest.mark.parametrize(("game", "words", "moving"), [("pyramid", "Remove", 2), ("tri_peaks", "onto the heap", 2)])
+def test_a_step_forward_shows_the_cards_move(browser, page, game, words, moving):
+    browser.open(page(f"replay {game} --deal 3 --policy solver"), animated=True)
+    lines = json.loads(browser.run("document.querySelector('.replay script').textContent"))["lines"]
+    made = [frame["made"] for frame in lines[0]["frames"]]
+    slide_to(browser, next(move for move, told in enumerate(made) if words in told) - 1)
+    step = "(document.querySelector('[data-go=next]').click(), document.getAnimations().length)"
+    assert browser.run(step) == moving and len(browser.texts(".table .mark")) == 2
+    eventually(lambda: browser.run("document.getAnimations().length") == 0)
+    shown = browser.texts(".table .index")
+    go(browser, "next")
+    go(browser, "back")
+    assert sorted(browser.texts(".table .index")) == sorted(shown)
 
 
 @pytest.mark.parametrize("open_cards", [False, True])
@@ -220,6 +268,7 @@ def test_no_figure_of_a_report_is_out_of_sight(browser, report, width):
     browser.open(report[0], width)
     assert browser.run("document.documentElement.scrollWidth") <= width
     assert all(box["left"] >= 0 and box["right"] <= width for box in browser.boxes("td, .plot text, summary"))
+    assert not any(browser.each("th, td:first-child", BROKEN_WORDS))
     if width == PHONE:
         assert "interval" in browser.each("td", "it.dataset.label")[4]
         assert browser.each("td", "getComputedStyle(it, '::before').content")[4] != "none"
@@ -241,6 +290,7 @@ def test_a_page_follows_the_theme(browser, report, dark):
 def test_the_keys_drive_the_replay_that_was_opened_last(browser, report):
     first, second = ".game details:nth-of-type(1)", ".game details:nth-of-type(2)"
     browser.open(report[0])
+    browser.click(f"{first} output")
     browser.press("End")
     assert re.match(r"Move (\d+) of \1\b", status(browser, first))
     browser.press("Home")
@@ -252,6 +302,28 @@ def test_the_keys_drive_the_replay_that_was_opened_last(browser, report):
     assert status(browser, first).startswith("Move 1 of") and status(browser, second).startswith("Move 2 of")
     assert browser.each(".replay", "getComputedStyle(it).boxShadow != 'none'") == [False, True]
     assert browser.each(".keys", "getComputedStyle(it).visibility") == ["hidden", "visible"]
+
+
+def test_keys_leave_the_page_alone_unless_the_reader_is_at_a_replay(browser, report):
+    browser.open(report[0])
+    for key in "ArrowRight", "Home":
+        browser.press(key)
+        assert browser.run("scrollY") == 0 and status(browser).startswith("Move 0 of")
+    browser.run("document.querySelector('.replay').scrollIntoView()")
+    browser.press("ArrowRight")
+    assert status(browser).startswith("Move 1 of")
+    browser.press("Home")
+    eventually(lambda: browser.run("scrollY") == 0)
+    assert status(browser).startswith("Move 1 of")
+
+
+BROKEN_WORDS = """[...it.childNodes].filter(node => node.data).flatMap(node =>
+    [...node.data.matchAll(/[a-z]+/gi)].filter(({index, 0: word}) => {
+        const range = new Range();
+        range.setStart(node, index);
+        range.setEnd(node, index + word.length);
+        return new Set([...range.getClientRects()].map(box => box.top)).size > 1;
+    }).map(([word]) => word))"""
 
 
 def test_each_learning_curve_has_room_and_a_yardstick(browser, report):
@@ -299,5 +371,6 @@ def test_seven_policies_in_36_games_fit_the_screen(browser, wide_report, width):
     assert browser.texts(".gains .points")[6:12] == ["•-30.0", "•-20.0", "•-10.0", "•+10.0", "•+20.0", "•+30.0"]
     assert len(browser.texts(".gains .trained")) == 6 + 1  # and the legend's
     assert len(browser.texts(".cell.gain")) == len(browser.texts(".cell.loss")) == 3 * 37
+    assert not any(browser.each("th, td:first-child, td a, .gains .name, .gains .policy", BROKEN_WORDS))
     assert browser.boxes(".caution")[0]["bottom"] < browser.boxes("table")[0]["top"]
     assert len(set(browser.each(".learning g circle", "getComputedStyle(it).fill"))) == 7

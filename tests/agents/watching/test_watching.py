@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from helpers import DECK, GAMES, ROOT, WORKED_EXAMPLE, name_of, piles, play, random_action, start, wins
-from solitaire_agents.playing.words import Move
+from solitaire_agents.playing.boards import Board, Move
+from solitaire_agents.playing.words import outcome
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError
 from solitaire_envs.registry import find_game
@@ -196,7 +197,7 @@ def test_moves_in_words(game, position, moves, words):
     *earlier, last = map(batch.game.parse_action, moves.split())
     for action in earlier:
         batch.step([action])
-    assert Move(batch, last).outcome() == words
+    assert outcome(Move(Board.of(batch), last)) == words
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ import pytest
 from helpers import piles, random_action
 from solitaire_agents import load_policy
 from solitaire_agents.playing.arena import Arena
+from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.frames import player_data
 from solitaire_agents.playing.replay import record_games
-from solitaire_agents.playing.words import Move, plan_in_notation, plan_in_words
+from solitaire_agents.playing.words import outcome, plan_in_notation, plan_in_words
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError, TextPlay, invent
 from solitaire_envs.core.replies import ReplyReader
@@ -52,19 +53,28 @@ def tall():
 )
 def test_words_tell_twins_apart_and_count_the_cards(move, words):
     batch = twins()
-    assert Move(batch, batch.game.parse_action(move)).outcome() == words
+    assert outcome(Move(Board.of(batch), batch.game.parse_action(move))) == words
 
 
 def test_several_moves_in_words():
     batch = twins()
     carry = list(map(batch.game.parse_action, ["t2>t4", "t2>t5", "t2>t1", "t5>t1", "t4>t1", "t0>f"]))
-    assert plan_in_words(batch, carry) == (
+    assert plan_in_words(Board.of(batch), carry) == (
         "9♠ and the 2 cards on it from t2 onto t1, in 5 moves, then K♠ and the 12 cards on it from t0 to its foundation"
     )
     batch = Batch(find_game("forty_thieves"), 1, encoding="cards")
     batch.start(deal=1)
     deals = [batch.game.parse_action("deal")] * 3
-    assert (plan_in_words(batch, deals), plan_in_notation(batch.game, deals)) == ("Deal 3 times", "deal×3")
+    assert plan_in_words(Board.of(batch), deals) == "Deal 3 times" and plan_in_notation(batch.game, deals) == "deal×3"
+
+
+def test_of_a_long_plan_the_middle_is_counted():
+    batch = twins()
+    line = list(map(batch.game.parse_action, [f"t3>t{pile}" for pile in range(4, 10)] + ["t2>t3", "t0>f"] + ["t3>t0"]))
+    assert plan_in_words(Board.of(batch), line) == (
+        "A♠ from t3 onto t4, then 2♠ from t3 onto t5, then 6 more moves, then 7♠ from t3 onto t0"
+    )
+    assert plan_in_notation(batch.game, line) == "t3>t4 t3>t5 t3>t6 t3>t7 t3>t8 t3>t9 … t3>t0"
 
 
 @pytest.mark.parametrize(
@@ -114,13 +124,13 @@ def test_an_invented_game_plays_in_words_and_no_two_places_overlap(seed):
             break
         action = random_action(rng, info["action_mask"])
         name = game.action_name(action)
-        assert Move(batch, action).outcome() and read_move(batch, name) == action
+        assert outcome(Move(Board.of(batch), action)) and read_move(batch, name) == action
         text, *_, info = env.step(rf"\boxed{{{name}}}")
         assert info["move"] == name and not info["illegal_action"]
     spots = scene(game, game.options, batch.episodes[0].state)
     for grid in WIDE, phone_grid(spots):
         (table,) = arrange_game([spots], grid)
-        corners = [{pile.at, *(card.at for card in pile.cards)} for pile in table.piles]
+        corners = [{pile.slot, *(card.at for card in pile.cards)} for pile in table.piles]
         for one, other in itertools.combinations(corners, 2):
             assert all(abs(a[0] - b[0]) >= grid.card_width or abs(a[1] - b[1]) >= 78 for a in one for b in other)
     assert table.size[0] <= 576  # so a phone shows it at three fifths of its size or more
@@ -163,8 +173,7 @@ def test_a_record_holds_its_description_and_opens_without_the_file(cli, tmp_path
 def test_a_menu_policy_shows_every_row_in_words(name):
     game = find_game(name)
     arena = Arena(game, game.resolve({}), 60)
-    (replay,) = record_games(arena, load_policy("random,encoding=menu", game), np.array([1]), np.arange(1))
-    replay.max_steps = replay.ended = None  # so that no solver is asked
+    (replay,) = record_games(arena, load_policy("random,encoding=menu", game), np.array([1]))
     data = player_data(replay)
     frames = iter(data["lines"][0]["frames"][:-1])
     env = gym.make(game.env_id, encoding="menu")

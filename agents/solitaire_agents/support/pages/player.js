@@ -1,4 +1,4 @@
-// Steps through each replay on the page. The frames arrive laid out and in words; this only draws them.
+// Steps through each replay on the page. The frames arrive in words, and table.js draws their tables.
 const HEADINGS = {
   chance: "Chance of winning after each move, as the policy judged it",
   value: "The policy's value for each move. This is a score from 0 to 1, not a chance of winning",
@@ -6,41 +6,12 @@ const HEADINGS = {
 };
 const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last" };
 const PACE = 600; // milliseconds a move
-const NARROW = 50; // pixels across a card
 const LONGEST_TEXTS = 30; // one of them is the tallest
 const players = new Map();
 let active = null; // the replay that the keys drive
 
-function draw(svg, tag, attributes, text = "") {
-  const shape = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  shape.textContent = text;
-}
-
 function append(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
-function drawTable(svg, layout, index) {
-  const [width, height] = layout.card;
-  const outline = (kind, x, y) => draw(svg, "rect", { class: kind, x, y, width, height, rx: 6 });
-  // On narrow cards, a ten or the stock's label is squeezed into its room.
-  const squeezed = (isLong, room) => (isLong && width < NARROW ? { textLength: room, lengthAdjust: "spacingAndGlyphs" } : {});
-  svg.replaceChildren();
-  svg.setAttribute("viewBox", `0 0 ${layout.size.join(" ")}`);
-  svg.setAttribute("width", layout.size[0]);
-  for (const [label, x, y, cards, mark] of layout.tables[index].map((pile) => layout.piles[pile])) {
-    draw(svg, "text", { class: "label", x: x + width / 2, y: y - 5, ...squeezed(label.length > 4, width + 12) }, label);
-    outline("slot", x, y);
-    for (const [face, left, top, faceDown] of cards) {
-      outline(!face ? "back" : faceDown ? "face down" : "face", left, top);
-      if (!face) continue;
-      const colour = /[♥♦]/.test(face) ? "red" : "";
-      draw(svg, "text", { class: `index ${colour}`, x: left + 3, y: top + 17, ...squeezed(face.length > 2, width - 7) }, face);
-      draw(svg, "text", { class: `pip ${colour}`, x: left + width / 2, y: top + 62 }, face.slice(-1));
-    }
-    if (mark) outline("mark", ...mark);
-  }
 }
 
 function formatScore(score, measure, digits = 1) {
@@ -89,6 +60,7 @@ function startPlayer(section) {
   const slider = part("input");
   let line = played;
   let current = 0;
+  let drawn = null; // the index of the table on show
   let timer = null;
   const last = (of = line) => of.fork + of.frames.length - 1;
   const isOnWinningLine = (of, step) => of === winning && step >= winning.fork; // until the fork, the lines are one
@@ -112,14 +84,15 @@ function startPlayer(section) {
   }
 
   function show(step = current) {
+    const isNext = step === current + 1 && step <= last();
     slider.max = last();
     current = slider.value = Math.max(0, Math.min(last(), step));
     const onLine = isOnWinningLine(line, current);
     const index = onLine ? played.frames.length + current - winning.fork : current;
     const { choices, marks } = frameAt(line, current);
     const untilLoss = movesUntilLoss(line, current);
-    const fitting = replay.layouts.find((layout) => 0.8 * layout.size[0] <= section.clientWidth);
-    drawTable(part(".table"), fitting ?? replay.layouts.at(-1), index);
+    drawTable(part(".table"), fittingLayout(replay.layouts, section.clientWidth), index, isNext ? drawn : null);
+    drawn = index;
     const verb = onLine ? "keeps the win" : untilLoss === 1 ? "played, and loses" : "played";
     listChoices(part(".choices"), choices, [verb, ...marks].join("; "), replay.measure);
     const isScored = choices.some((choice) => choice.score !== null);
@@ -133,8 +106,9 @@ function startPlayer(section) {
 
   function follow(wanted, step) {
     line = wanted;
+    current = step; // a jump, and no move
     part("[data-go=line]").setAttribute("aria-pressed", line === winning);
-    show(step);
+    show();
   }
 
   function setPlaying(wanted) {
@@ -184,11 +158,16 @@ function refresh(opened) {
   activate(showing.find((section) => opened?.contains(section)) ?? (showing.includes(active) ? active : showing[0]));
 }
 
+// A replay takes keys only while it is in sight. Home and End scroll a report, unless the reader is at that replay.
+function takesKey(section, key) {
+  const { top, bottom } = section.getBoundingClientRect();
+  const hasFocus = section.parentNode.contains(document.activeElement);
+  return key in KEYS && bottom > 0 && top < innerHeight && (hasFocus || key.startsWith("Arrow"));
+}
+
 addEventListener("keydown", (event) => {
-  if (!active || !(event.key in KEYS) || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!active || !takesKey(active, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  const { top, bottom } = active.getBoundingClientRect();
-  if (bottom < 0 || top > innerHeight) active.scrollIntoView();
   players.get(active)(KEYS[event.key]);
 });
 addEventListener("toggle", (event) => refresh(event.target), true);
