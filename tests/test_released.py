@@ -1,6 +1,6 @@
 """What earlier releases showed and stored. Never rewrite the files that they wrote.
 
-Release f09f310 wrote those in `released/`, and 770aa57 those in `released/770aa57/`.
+Release f09f310 wrote those in `released/`, and 770aa57 and 4678339 those in the folders of their names.
 """
 
 import csv
@@ -8,6 +8,8 @@ import hashlib
 import itertools
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +17,7 @@ import pytest
 
 from helpers import ENCODINGS, ROOT, all_rules
 from solitaire_agents import evaluate, load_policy, load_result, review, train
-from solitaire_envs.registry import find_game
+from solitaire_envs.registry import SUITES, find_game
 
 RELEASED = ROOT / "tests/released"
 OPTIONS = {
@@ -29,6 +31,7 @@ OPTIONS = {
 DIGESTS = json.loads((RELEASED / "digests.json").read_text())
 SECOND = RELEASED / "770aa57"
 SECOND_DIGESTS = json.loads((SECOND / "digests.json").read_text())
+THIRD = RELEASED / "4678339"
 
 
 def rows_of(path):
@@ -108,27 +111,31 @@ def test_the_heuristic_makes_the_same_moves_under_every_option(env_id):
         ("afterstate_run", "{}", "afterstate_run.csv"),
         ("770aa57/klondike_run", "{}", "770aa57/klondike_run.csv"),
         ("770aa57/klondike_run", "sb3:{}/model.zip", "770aa57/klondike_run.csv"),
+        ("4678339/menu_run", "{}", "4678339/menu_run.csv"),
+        ("4678339/menu_run", "sb3:{}/model.zip", "4678339/menu_run.csv"),
+        ("4678339/model.zip", "sb3:{}", "4678339/model.csv"),
     ],
 )
 @pytest.mark.slow
 def test_a_stored_run_plays_the_same_games(run, spec, table):
-    rows = [row for row in rows_of(RELEASED / table) if row["policy"] == (RELEASED / run).name]
+    rows = [row for row in rows_of(RELEASED / table) if row["policy"].removeprefix("sb3:") == (RELEASED / run).name]
     spec = spec.format(RELEASED / run)
     outcomes = evaluate(rows[0]["game"], spec, f"test:{len(rows)}").outcomes[spec]
-    same = (outcomes["cleared"] == [int(row["cards_cleared"]) for row in rows]) & (
+    same = (outcomes["cards_cleared"] == [int(row["cards_cleared"]) for row in rows]) & (
         outcomes["moves"] == [int(row["moves"]) for row in rows]
     )
     assert (~same).sum() <= max(len(rows) // 60, 1)  # a score's last bits differ between processors
 
 
-@pytest.mark.parametrize("run", ["ppo_run", "afterstate_run"])
+@pytest.mark.parametrize("run", ["ppo_run", "afterstate_run", "4678339/menu_run", "4678339/planner_run"])
 @pytest.mark.slow
 def test_a_half_finished_run_resumes(run, tmp_path):
-    folder = shutil.copytree(RELEASED / run, tmp_path / run)
+    folder = shutil.copytree(RELEASED / run, tmp_path / "run")
     recipe, before = json.loads((folder / "config.json").read_text())["recipe"], (folder / "agent.json").read_text()
     train(recipe, folder, resume=True)
     (halfway,), curve = json.loads(before)["curve"], json.loads((folder / "agent.json").read_text())["curve"]
     assert len(curve) == 2 and curve[0] == halfway and halfway[0] < recipe["steps"] <= curve[1][0]
+    assert load_policy(folder).training.history == load_policy(RELEASED / run).training.history
 
 
 def test_a_stored_result_repeats():
@@ -197,3 +204,54 @@ def test_a_stored_journal_resumes(cli, tmp_path):
         assert old.items() <= new.items()
     kept_seconds = sum(json.loads(line)["seconds"] for line in journal[1:5])
     assert load_result("a.json").to_dict()["results"][0]["seconds_per_game"] == pytest.approx(kept_seconds / 64)
+
+
+def test_a_menu_run_remembers_the_games_of_its_first_weights():
+    history = load_policy(THIRD / "menu_run").training.history
+    assert history.options_in(find_game("whitehead"))[0]["passes"] == 3
+    assert [history.includes(find_game(game), {}) for game in ("klondike", "yukon", "wasp")] == [True, True, False]
+    assert history.includes(find_game("klondike"), {"draw": 1}) is None  # their options were not stored
+    assert load_policy("generalist", "yukon").training.curve_games == SUITES["seen"]
+
+
+@pytest.mark.filterwarnings("ignore:.*does not record the options")
+def test_a_stored_menu_run_brings_no_option_of_its_own_game_into_another():
+    assert evaluate("klondike", THIRD / "menu_run", 1).arena.options == find_game("klondike").options
+
+
+@pytest.mark.slow
+def test_a_stored_planner_of_a_described_game_wins_as_often():
+    """The planner may choose otherwise than it did, but its network must read the same tokens."""
+    rows = [row for row in rows_of(THIRD / "planner_run.csv") if row["policy"] == "planner_run"]
+    result = evaluate("yukon", {"run": THIRD / "planner_run"}, f"test:{len(rows)}")
+    assert result.outcomes["run"]["won"].sum() >= sum(int(row["won"]) for row in rows) - 2 > 0
+    assert result.notes == []
+
+
+def test_a_result_of_several_games_opens_whole():
+    stored = json.loads((THIRD / "result.json").read_text())
+    result = load_result(THIRD / "result.json")
+    for row in rows_of(THIRD / "result.csv"):
+        outcome = result[row["game"]].outcomes[row["policy"]][int(row["deal"]) - 1]
+        assert all(outcome[field] == int(row[field]) for field in ("won", "truncated", "cards_cleared", "moves"))
+    for old, new in zip(stored["games"], result.to_dict()["games"], strict=True):
+        assert all(new[key] == old[key] for key in ("description", "options", "max_episode_steps", "notes"))
+        assert [each["trained_on"] for each in new["results"]] == [each["trained_on"] for each in old["results"]]
+    assert [each["win_rate"] for each in result.mean["results"]] == [
+        each["win_rate"] for each in stored["mean"]["results"]
+    ]
+
+
+def test_a_stored_journal_of_several_games_resumes(cli, tmp_path):
+    """The policy in tiring.py failed in the last of its four batches."""
+    shutil.copy(THIRD / "tiring.py", tmp_path)
+    shutil.copy(THIRD / "unfinished.json.partial", tmp_path / "a.json.partial")
+    with closing(sqlite3.connect(tmp_path / "a.json.partial")) as journal:
+        saved = journal.execute("SELECT content FROM records WHERE part = 'klondike/0'").fetchall()
+    job = "klondike,yukon", "--policy", "tiring.py:policy", "--deals", "test:32"
+    cli("evaluate", *job, "--json", "a.json", "--csv", "a.csv", "--resume")
+    for old, new in zip(rows_of(THIRD / "finished.csv"), rows_of(tmp_path / "a.csv"), strict=True):
+        assert old.items() <= new.items()
+    kept_seconds = sum(json.loads(content)["seconds"] for (content,) in saved)
+    seconds_per_game = load_result("a.json")["klondike"].to_dict()["results"][0]["seconds_per_game"]
+    assert seconds_per_game == pytest.approx(kept_seconds / 32)
