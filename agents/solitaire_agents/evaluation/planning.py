@@ -1,26 +1,27 @@
 """What an evaluation will play: its games, rules, deals and policies, all loaded and checked before the first move."""
 
-import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from solitaire_agents.evaluation.cautions import cautions_for
+from solitaire_agents.evaluation.rules import choose_rules
 from solitaire_agents.evaluation.verdict_files import read_verdict_files, verdicts_for
 from solitaire_agents.playing.arena import ON_ILLEGAL, RAISE, Arena
-from solitaire_agents.policies.baselines import RandomPolicy
-from solitaire_agents.policies.built_in import has_heuristic
+from solitaire_agents.policies.baselines import RandomPolicy, has_heuristic
+from solitaire_agents.policies.bundled import generalist_knows, has_own_agent
 from solitaire_agents.policies.loading import load_policy
-from solitaire_agents.policies.policy import Policy, Training
+from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.specs import BUILT_IN, runs_in, split_settings
-from solitaire_agents.policies.trained import GENERALIST, bundled_agent, read_training
-from solitaire_agents.support.tables import describe_rules
-from solitaire_envs.core.deals import FIRST_TRAINING_DEAL, SUITES, DealSpec, stored_deals, unique_deals
-from solitaire_envs.core.errors import InputError, one_of, whole_number
+from solitaire_agents.policies.trained import GENERALIST
+from solitaire_agents.support.errors import naming
+from solitaire_envs.core.deals import DealSpec, unique_deals
+from solitaire_envs.core.errors import one_of, whole_number
 from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.identity import identity_of
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 
@@ -59,71 +60,89 @@ def plan(
     files = read_verdict_files(verdicts, games)
     numbers = None if deals is None else unique_deals(deals)
     named, baseline = _load_own(_named([] if policies is None else policies), baseline, games[0])
+    own_policies = [*(policy for _, policy in named), baseline]
+
+    arenas = []
+    for game, own_options in zip(games, given, strict=True):
+        with _naming(game, games):
+            rules = choose_rules(game, game.resolve(own_options) if options else None, own_policies)
+        arenas.append(arena_for(game, rules, max_steps, seed, on_illegal))
+    twins = _with_the_same_rules(arenas)
 
     lineups = []
-    for game, own_options in zip(games, given, strict=True):
-        rules = own_options if options else rules_of_runs(game, [*(policy for _, policy in named), baseline])
-        arena = arena_for(game, rules, max_steps, seed, on_illegal)
-        lineup = _named(default_policies(game, arena.options, games)) if policies is None else named
-        lineups.append((arena, *_line_up(arena, lineup, baseline)))
-    shows_menu = any(player.encoding == MENU for _, players, _ in lineups for player in players)
+    has_described_game = any(game.description for game in games)
+    for arena, *_ in twins:
+        with _naming(arena.game, games):
+            defaults = default_policies(arena.game, arena.options, has_described_game) if policies is None else []
+            lineups.append(_line_up(arena, named or _named(defaults), baseline))
+    shows_menu = any(player.encoding == MENU for players, _ in lineups for player in players)
 
     matches = []
-    for arena, players, baseline_index in lineups:
+    for (arena, *others), (players, baseline_index) in zip(twins, lineups, strict=True):
         if shows_menu:
             _add_random_menu(arena, players)
         own_deals = unique_deals(arena.game.default_deals) if numbers is None else numbers
         letters = verdicts_for(arena.game, arena.options, own_deals, files)
-        matches.append(Match(arena, own_deals, players, baseline_index, letters, _cautions(arena, players, own_deals)))
+        notes = [f"{other.game.name} has the rules of {arena.game.name}, so the two count as one." for other in others]
+        notes += cautions_for(arena, players, own_deals)
+        matches.append(Match(arena, own_deals, players, baseline_index, letters, notes))
     return matches
+
+
+def player_and_arena(
+    game: Game, spec: Any, options: Options | None, max_steps: int | None = None, seed: int = 0
+) -> tuple[Policy, Arena]:
+    """One policy, under the rules that an evaluation would choose for it."""
+    player = load_policy(spec, game, options)
+    arena = arena_for(game, choose_rules(game, options, [player]), max_steps, seed)
+    return load_policy(player, game, arena.options), arena
 
 
 def arena_for(game: Game, options: Options, max_steps: int | None, seed: int, on_illegal: str = RAISE) -> Arena:
     """From a user's values, which it checks."""
+    options = game.resolve(options)
     return Arena(
         game,
-        game.resolve(options),
-        game.max_steps if max_steps is None else whole_number("max_steps", max_steps),
+        options,
+        game.step_cap(options) if max_steps is None else whole_number("max_steps", max_steps),
         whole_number("seed", seed, least=0),
         one_of("on_illegal", on_illegal, ON_ILLEGAL),
     )
 
 
-def default_policies(game: Game, options: Options, among: Sequence[Game] = ()) -> list[str]:
-    """Who plays if nobody is named, from the weakest to the strongest. `among` are all the evaluation's games."""
+def default_policies(game: Game, options: Options, beside_described: bool = False) -> list[str]:
+    """Who plays if nobody is named, from the weakest to the strongest.
+
+    A game with code of its own gets the generalist only `beside_described` games, so that it has a mean over them all.
+    """
     policies = ["random"]
     if has_heuristic(game):
         policies.append("heuristic")
-    if MENU in game.encoding_names and any(each.description for each in (game, *among)):
+    if (game.description or beside_described) and generalist_knows(game):
         policies.append(GENERALIST)
-    folder = bundled_agent(game, options)
-    if folder is not None and game.resolve(read_training(folder).options) == options:
+    if has_own_agent(game, options):
         policies.append("pretrained")
     return policies
 
 
-def rules_of_runs(game: Game, policies: Sequence[Any]) -> Options:
-    """The rules under which the user's runs and models among `policies` learned this game. They must agree."""
-    trained = [
-        (policy.name, _rules_learned(game, policy.training))
-        for policy in policies
-        if isinstance(policy, Policy)
-        and not policy.is_built_in
-        and policy.training
-        and policy.training.trained_on(game)
-    ]
-    for (name, rules), (other_name, other_rules) in itertools.pairwise(trained):
-        if keys := [key for key in rules if rules[key] != other_rules[key]]:
-            one, other = (describe_rules({key: each[key] for key in keys}) for each in (rules, other_rules))
-            raise InputError(
-                f"{name} was trained with {one}, and {other_name} with {other}. "
-                "Choose the rules that all play with --option, or `options` in Python."
-            )
-    return trained[0][1] if trained else {}
+def rules_of_runs(game: Game, policies: Sequence[Any]) -> Options:  # OLD
+    return choose_rules(game, None, policies)
 
 
-def _rules_learned(game: Game, training: Training) -> Options:
-    return game.resolve({name: value for name, value in training.options.items() if name in game.options})
+def _naming(game: Game, games: Sequence[Game]) -> AbstractContextManager[None]:
+    """An error about one of several games says which."""
+    return naming(game.name if len(games) > 1 else None)
+
+
+def _with_the_same_rules(arenas: Sequence[Arena]) -> list[list[Arena]]:
+    """Descriptions that differ only in name are one game, which must not count twice in a mean.
+
+    A game with code of its own stays apart from its description, since they have other players.
+    """
+    twins: dict[Any, list[Arena]] = {}
+    for arena in arenas:
+        twins.setdefault((arena.game.rules, identity_of(arena.game, arena.options)), []).append(arena)
+    return list(twins.values())
 
 
 def _options_of_each(games: Sequence[Game], options: Options) -> list[Options]:
@@ -200,39 +219,3 @@ def _under_a_free_name(player: Policy, others: list[Policy]) -> Policy:
     while any(player.name == other.name for other in others):
         player.name += "'"
     return player
-
-
-def _cautions(arena: Arena, players: list[Policy], deals: Array) -> list[str]:
-    """What a reader of the result should know about its policies."""
-    notes = []
-    if count := int((deals >= FIRST_TRAINING_DEAL).sum()):
-        notes.append(f"{count:,} of these deals are training deals, which an agent may have seen. Report on `test`.")
-    for player in players:
-        notes += [f"{player.name} {caution}" for caution in player.cautions]
-        if player.training:
-            notes += _of_other_rules(arena, player.name, player.training)
-        if player.training and (player.encoding != MENU or player.training.trained_on(arena.game)):
-            notes += _of_seen_deals(deals, player.name, player.training)
-    return notes
-
-
-def _of_other_rules(arena: Arena, name: str, training: Training) -> Iterator[str]:
-    if not training.trained_on(arena.game):
-        if len(training.games) <= 1:  # to play other games is what a policy of many games is for
-            edited = "another description of " if training.game == arena.game.name else ""
-            yield f"{name} was trained under other rules: those of {edited}{training.game}."
-        return
-    trained_under = _rules_learned(arena.game, training)
-    if other := {key: value for key, value in trained_under.items() if value != arena.options[key]}:
-        yield f"{name} was trained under other rules: {describe_rules(other)}."
-
-
-def _of_seen_deals(deals: Array, name: str, training: Training) -> Iterator[str]:
-    def among(some: Array, ranges: str | None) -> int:
-        return int(np.isin(some, stored_deals(ranges)).sum()) if ranges else 0
-
-    if count := among(deals, training.deals):
-        yield f"{count:,} of these deals were training deals of {name}."
-    tuning = SUITES["validation"]  # choosing on those is what they are for
-    if count := among(deals[(deals < tuning.start) | (deals >= tuning.stop)], training.validation_deals):
-        yield f"The checkpoint of {name} was chosen on {count:,} of these deals, which flatters its score."

@@ -8,24 +8,20 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.games import strategy_for
-from solitaire_agents.policies.policy import RESIGN, Act, Policy, chances_of
+from solitaire_agents.policies.policy import RESIGN, Act, Policy
+from solitaire_agents.policies.sampling import Sampler
+from solitaire_agents.policies.scoring import Scorer, ScoringPolicy
 from solitaire_agents.search.plans import count_legal, nth_legal
 from solitaire_agents.search.strategy import IDLE, Strategy
 from solitaire_envs.core.errors import InputError, one_of
 from solitaire_envs.core.game import MENU, Game, Rules
 from solitaire_envs.core.options import Options
-from solitaire_envs.jit.chance import random_below
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_of, scratch
 from solitaire_envs.jit.moves import NO_MOVE, move_set_type, write_mask
 from solitaire_envs.jit.seen import is_among
-from solitaire_envs.runtime.checks import as_array, check_arrays, check_rows, packed
-
-
-@driver
-def _draw_legal(rngs: Array, masks: Array, actions: Array) -> None:
-    for row in range(len(masks)):
-        actions[row] = nth_legal(masks[row], random_below(rngs[row], max(count_legal(masks[row]), 1)))
+from solitaire_envs.menu.columns import COLUMNS, ROWS
+from solitaire_envs.runtime.checks import check_arrays, check_rows, packed
 
 
 class RandomPolicy(Policy):
@@ -37,17 +33,7 @@ class RandomPolicy(Policy):
     needs_start = True
 
     def start(self, seeds: Array) -> Act:
-        rngs = chances_of(seeds)
-
-        def act(observations: Array, masks: Array) -> Array:
-            masks = as_array("masks", masks)
-            if masks.ndim != 2 or len(masks) != len(rngs):
-                raise InputError(f"Expected a mask for each of the {len(rngs)} games that were started.")
-            actions = np.empty(len(rngs), np.int64)
-            _draw_legal(rngs, packed(masks, np.bool_), actions)
-            return actions
-
-        return act
+        return Sampler(lambda observations, masks: packed(masks, np.bool_), seeds)
 
     def preferences(self, observations: Array, masks: Array) -> Array:
         return masks / masks.sum(axis=1, keepdims=True)
@@ -153,16 +139,49 @@ def _heuristic_follower(rules: Rules, strategy: Strategy) -> Callable[..., None]
     return driver(follow_heuristic)
 
 
+def has_heuristic(game: Game) -> bool:
+    strategy = strategy_for(game)
+    return strategy.heuristic is not None or strategy.row_scores is not None
+
+
+def heuristic_policy(game: Game, options: Options) -> Policy:
+    """The game's rule-of-thumb baseline: its own over single moves, or else its family's over the menu."""
+    strategy = strategy_for(game)
+    if strategy.heuristic is not None:
+        return HeuristicPolicy(game, options)
+    if strategy.row_scores is None:
+        raise InputError(f"{game.title} has no heuristic.")
+    policy = ScoringPolicy(_RowScorer(strategy.row_scores), MENU, mask_repeats=True)
+    policy.name = HeuristicPolicy.name
+    policy.version = HeuristicPolicy.version
+    return policy
+
+
+class _RowScorer(Scorer):
+    gives_logits = False
+
+    def __init__(self, row_scores: Callable[[Array], Array]) -> None:
+        self._row_scores = row_scores
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        observations = np.asarray(observations)
+        if observations.shape[1:] != (ROWS + 1, COLUMNS) or masks.shape[1] != ROWS:
+            raise InputError(
+                f"The heuristic of a described game plays with encoding='menu'. It needs observations of shape "
+                f"(games, {ROWS + 1}, {COLUMNS}) and masks of shape (games, {ROWS})."
+            )
+        return self._row_scores(observations)
+
+
 class HeuristicPolicy(Policy):
-    """The game's rule-of-thumb baseline."""
+    """Follows a `Strategy.heuristic`, on positions rebuilt from what the player has seen."""
 
     name = "heuristic"
     encoding = "cards"
     version = 1
+    game: Game
 
     def __init__(self, game: Game, options: Options) -> None:
-        if strategy_for(game).heuristic is None:
-            raise InputError(f"{game.title} has no heuristic.")
         self.game = game
         self.options = game.resolve(options)
         self.mask_repeats = strategy_for(game).mask_repeats

@@ -1,10 +1,26 @@
 """`Decisions`: what a player that plans decided on, as it reports it while it plays."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from solitaire_envs.jit.compiling import Array
+
+
+class GiveUp(IntEnum):
+    """Why a player sees no way to win."""
+
+    NOT_YET = 0
+    NO_PLAN = 1
+    """Its search found no move that leads anywhere new."""
+    PROVED_LOST = 2
+    NO_WIN_FOUND = 3
+    """The solver's budget ran out, and nothing can stand in for it."""
+    CIRCLES = 4
+    """Plan after plan began in a position that it had seen before."""
+    NO_PROGRESS = 5
+    """Plan after plan turned up no card and cleared none."""
 
 
 class Decisions(NamedTuple):
@@ -20,9 +36,9 @@ class Decisions(NamedTuple):
     planned: Array
     """Whether the action comes from a stored line, and not from a comparison of `values` in this position."""
     given_up: Array
-    """Whether the player sees no way to win, and only plays the game out."""
+    """A `GiveUp`. A player that has given up resigns if it may, and else only plays the game out."""
 
     @classmethod
     def blank(cls, games: int, actions: int) -> "Decisions":
         """No action has been weighed."""
-        return cls(np.full((games, actions), np.nan), np.zeros(games, np.bool_), np.zeros(games, np.bool_))
+        return cls(np.full((games, actions), np.nan), np.zeros(games, np.bool_), np.zeros(games, np.int8))

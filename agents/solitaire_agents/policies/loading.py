@@ -9,30 +9,18 @@ from typing import Any
 from solitaire_agents.policies.baselines import RandomPolicy
 from solitaire_agents.policies.built_in import built_in_policy
 from solitaire_agents.policies.custom import CustomPolicy
+from solitaire_agents.policies.fit import check_fit
 from solitaire_agents.policies.imported import ImportedPolicy
 from solitaire_agents.policies.llm import LanguageModelPolicy
-from solitaire_agents.policies.policy import TEXT, Act, Policy, Request
+from solitaire_agents.policies.policy import TEXT, Policy, Request
 from solitaire_agents.policies.specs import BUILT_IN, IMPORTED, after_prefix, files_of, path_of, runs_in, split_settings
 from solitaire_agents.policies.trained import DESCRIPTION, load_trained
 from solitaire_agents.support.settings import format_value
 from solitaire_envs.core.errors import InputError, one_of, unknown
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import find_game
-from solitaire_envs.runtime.views import view_of
-
-
-class _AwaitingGame(Policy):
-    """A built-in policy that has been named without its game. `evaluate` supplies that."""
-
-    encoding = "cards"
-
-    def __call__(self, observations: Array, masks: Array) -> Any:
-        raise InputError(f"To call it yourself, name the game: load_policy({self.name!r}, game='klondike').")
-
-    def start(self, seeds: Array) -> Act:
-        return self(seeds, seeds)
 
 
 def load_policy(spec: Any, game: Any = None, options: Options | None = None, **settings: Any) -> Policy:
@@ -59,14 +47,14 @@ def load_policy(spec: Any, game: Any = None, options: Options | None = None, **s
         _adjust(policy, settings)
     _check_manner(policy)
     if game is not None:
-        _check_fit(policy, game, rules or {})
+        check_fit(policy, game, rules or {})
     return policy
 
 
 def _needs_loading_again(policy: Policy, game: Game | None, rules: Options | None) -> bool:
     assert policy.loaded_as is not None
     if game is None:
-        return isinstance(policy, _AwaitingGame)
+        return policy.is_built_in and policy.loaded_as.game is None
     return game is not policy.loaded_as.game or rules != policy.loaded_as.options
 
 
@@ -74,7 +62,7 @@ def _load(request: Request) -> Policy:
     is_built_in = request.spec.lower() in BUILT_IN
     policy: Policy
     if is_built_in and request.spec.lower() != "random" and request.game is None:
-        policy = _AwaitingGame()
+        policy = _awaiting_its_game(request.spec)
     else:
         settings = dict(request.settings)
         policy = _from_text(request.spec, request.game, request.options, settings)
@@ -82,9 +70,18 @@ def _load(request: Request) -> Policy:
     policy.is_built_in = is_built_in
     if is_built_in:
         policy.loaded_as = request
-    elif hasattr(policy, "options"):  # a run that plans
+    elif policy.game:  # a run that plans
         policy.loaded_as = replace(request, spec=str(path_of(request.spec).absolute()))
     return policy
+
+
+def _awaiting_its_game(name: str) -> Policy:
+    """A built-in policy that has been named without its game. `evaluate` supplies that."""
+
+    def refuse(observations: Array, masks: Array) -> Any:
+        raise InputError(f"To call it yourself, name the game: load_policy({name!r}, game='klondike').")
+
+    return CustomPolicy(refuse)
 
 
 def _adjust(policy: Policy, settings: dict[str, Any]) -> None:
@@ -167,24 +164,3 @@ def _check_manner(policy: Policy) -> None:
         raise InputError(f"{policy.name} reads text, which comes one game at a time: it needs batched=false.")
     if policy.batched and policy.concurrency > 1:
         raise InputError(f"{policy.name} plays whole batches. concurrency is for a policy with batched=false.")
-
-
-def _check_fit(policy: Policy, game: Game, options: Options) -> None:
-    """A policy fits a game in which its observations and actions mean what they meant to it. The menu's always do."""
-    if policy.encoding == MENU:
-        view_of(game, options, MENU)  # refuses a game that has none
-        return
-    one_of(f"encoding of {policy.name}", policy.encoding, [*game.encoding_names, TEXT])
-    training = policy.training
-    plans_for = getattr(policy, "game", game)
-    made_for = find_game((training.games or [training.game])[0]) if training else plans_for
-    if plans_for is not game or not _look_alike(made_for, game, policy.encoding):
-        what = f"another description of {game.name}" if made_for.name == game.name else made_for.name
-        raise InputError(f"{policy.name} was made for {what}, and cannot play {game.name}.")
-
-
-def _look_alike(one: Game, other: Game, encoding: str) -> bool:
-    if one is other:
-        return True
-    same_shape = encoding in one.encodings and one.encodings[encoding].shape == other.encodings[encoding].shape
-    return one.rules is other.rules and one.actions == other.actions and same_shape

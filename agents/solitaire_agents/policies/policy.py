@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from solitaire_agents.policies.history import Training
 from solitaire_envs.core.errors import InputError, brief, flag, whole_number
 from solitaire_envs.core.game import MENU, Game
 from solitaire_envs.core.options import Options
@@ -22,33 +23,6 @@ CHANCE = record_type(stream=np.int64)
 TEXT = "text"
 """The encoding of a policy that reads `TextPlay`'s strings."""
 MOST_AT_ONCE = 1024
-
-
-@dataclass(frozen=True)
-class Training:
-    """Where a trained policy comes from."""
-
-    game: str
-    options: Options
-    recipe: str = ""
-    """Runs that differ in nothing but their seed share this fingerprint."""
-    seed: int = 0
-    deals: str | None = None
-    """The list that it trained on, if any."""
-    curve: tuple[tuple[int, float], ...] = ()
-    """Steps, and the win rate on validation deals."""
-    validation_deals: str | None = None
-    """The list on which its checkpoint was chosen."""
-    curve_deals: str | None = None
-    """The spec of the deals on which `curve` was measured."""
-    heuristic_win_rate: float | None = None
-    """On those deals, under the run's own rules. Runs of release 0.1.0 did not store it."""
-    games: tuple[str | Mapping[str, Any], ...] = ()
-    """The games that it trained on: a described one by its description, and any other by its name."""
-
-    def trained_on(self, game: Game) -> bool:
-        """An edited description is another game, though it keeps its name."""
-        return (game.description or game.name) in (self.games or [self.game])
 
 
 @dataclass(frozen=True)
@@ -72,6 +46,7 @@ class Policy:
     version: int | None = None
     training: Training | None = None
     needs_start = False
+    """Whether it has chance or memory, and so plays only through `start`."""
     batched = True
     concurrency = 1
     """How many games a policy that is not `batched` plays at once, on threads."""
@@ -83,10 +58,14 @@ class Policy:
     """What it was loaded from."""
     cautions: tuple[str, ...] = ()
     """What may make its score mislead. Each continues a sentence that starts with its name."""
+    values_are_chances = True
+    """Whether `values` are chances of winning in the game that it learned: no discount, and nothing for a loss."""
+    game: Game | None = None
+    """Set if it knows the rules of one game, under fixed options, and plays no other."""
     _mask_repeats: bool | None = None
     is_built_in = False
     loaded_as: "Request | None" = None
-    """Set if it plans under fixed rules, so that it can be loaded again for others."""
+    """Set if it depends on the game or its options, so that it can be loaded again for others."""
 
     @property
     def mask_repeats(self) -> bool:
@@ -141,8 +120,6 @@ class Policy:
                     raise InputError(f"{self.name} works only with the encoding {self.encoding!r}.")
             case "mask_repeats":
                 self.mask_repeats = flag(key, value)
-            case "sample":
-                self.needs_start = flag(key, value)
             case "group":
                 if value is None or not str(value).strip():
                     raise InputError(f"group must be a name, not {brief(value)}.")
@@ -151,8 +128,6 @@ class Policy:
                 self.concurrency = whole_number(key, value)
                 if self.concurrency > MOST_AT_ONCE:
                     raise InputError(f"concurrency must be at most {MOST_AT_ONCE:,}, not {value:,}.")
-            case _:  # a budget, such as `nodes`
-                setattr(self, key, whole_number(key, value))
 
     def __repr__(self) -> str:
         return f"<Policy {self.name} {self.settings()}>"

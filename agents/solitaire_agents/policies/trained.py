@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.games import filed_under, strategy_for
-from solitaire_agents.policies.description import DESCRIPTION, WEIGHTS, as_ranges, read_description
-from solitaire_agents.policies.policy import Policy, Training
-from solitaire_agents.policies.searching import learned_policy, learned_shapes
+from solitaire_agents.policies.description import DESCRIPTION, WEIGHTS, read_description
+from solitaire_agents.policies.fit import has_same_tokens, looks_alike
+from solitaire_agents.policies.history import History, Learned, Training, label_of
+from solitaire_agents.policies.learned import learned_policy, learned_shapes
+from solitaire_agents.policies.policy import Policy
 from solitaire_agents.support.stored import fields_of, read_tensors
-from solitaire_envs.core.deals import as_list, parse_deals
+from solitaire_envs.core.deals import as_list
 from solitaire_envs.core.errors import InputError, one_of
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
@@ -24,18 +25,10 @@ GENERALIST = "generalist"
 GENERALIST_FOLDER = Path(__file__).with_name(GENERALIST)
 
 
-def bundled_agent(game: Game, options: Options) -> Path | None:
-    """The agent that was trained under the nearest rules, if the game has any."""
-    folder = strategy_for(game).folder
-    owner = filed_under(game)
-    if folder is None or owner is None:
-        return None
-    differences = {}
-    for path in sorted(folder.glob(f"agents/*/{DESCRIPTION}")):
-        recipe = read_description(path.parent)["recipe"]
-        if filed_under(find_game(games_in(recipe)[0])) is owner:
-            differences[path.parent] = len(owner.resolve(recipe["options"]).items() - options.items())
-    return min(differences, key=differences.__getitem__, default=None)
+def bundled_agent(game: Game, options: Options) -> Path | None:  # OLD
+    from solitaire_agents.policies import bundled
+
+    return bundled.bundled_agent(game, options)
 
 
 def games_in(recipe: Mapping[str, Any]) -> list[Any]:
@@ -47,20 +40,30 @@ def games_in(recipe: Mapping[str, Any]) -> list[Any]:
 def read_training(folder: Path) -> Training:
     description = read_description(folder)
     recipe = description["recipe"]
-    games = games_in(recipe)
-    names = [game if isinstance(game, str) else str(game.get("name")) for game in games]
+    latest = tuple(Learned(game, recipe["options"]) for game in games_in(recipe))
+    history = History((latest,)).after(History.from_stored(description["earlier"]))
     return Training(
-        names[0] if len(names) == 1 else f"{len(names):,} games",
-        recipe["options"],
-        description["fingerprint"],
-        recipe["seed"],
-        description.get("deals"),
-        tuple((steps, float(rate)) for steps, rate in description["curve"]),
-        description.get("validation_deals") or _ranges_of(recipe["validation_deals"]),
-        as_list(recipe["validation_deals"]),
-        description.get("heuristic_win_rate"),
-        (*games, *(game for game in description.get("earlier_games", []) if game not in games)),
+        game=label_of(latest),
+        options=recipe["options"],
+        recipe=description["fingerprint"],
+        seed=recipe["seed"],
+        deals=description.get("deals"),
+        curve=tuple((steps, float(rate)) for steps, rate in description["curve"]),
+        validation_deals=description["validation_deals"],
+        curve_deals=as_list(recipe["validation_deals"]),
+        heuristic_win_rate=description.get("heuristic_win_rate"),
+        curve_games=tuple(description["curve_games"]),
+        history=history,
+        games=tuple(each.stored for each in history.learned),  # OLD
     )
+
+
+def reads_alike(recipe: Mapping[str, Any], game: Game) -> bool:
+    """Whether the weights of a stored recipe mean in this game what they meant in their own."""
+    learned_in = Learned(games_in(recipe)[0], None).game
+    if recipe["algorithm"] == "ppo":
+        return looks_alike(learned_in, game, recipe.get("encoding", "cards"))
+    return has_same_tokens(learned_in, game)
 
 
 def read_weights(folder: Path, training: Training) -> dict[str, Array]:
@@ -80,10 +83,13 @@ def layout_of(weights: Mapping[str, Array]) -> dict[str, tuple[tuple[int, ...], 
     return {name: (array.shape, array.dtype) for name, array in weights.items()}
 
 
-def load_trained(folder: Path, wanted: Game | None, options: Options | None, network: Any = None) -> Policy:
+def load_trained(
+    folder: Path, wanted: Game | None, options: Options | None, network: Any = None, further: bool = False
+) -> Policy:
     """The agent in `folder`, playing the `wanted` game under `options` if they are given.
 
     `network` is the class, or its address, of a run that trained the user's own. A folder never makes us import one.
+    With `further`, a value network guides a deeper search.
     """
     training, recipe = read_training(folder), read_description(folder)["recipe"]
     weights = read_weights(folder, training)
@@ -91,6 +97,7 @@ def load_trained(folder: Path, wanted: Game | None, options: Options | None, net
         game = find_game(games_in(recipe)[0])
         if not isinstance(recipe["game"], list):
             training = replace(training, options=game.resolve(training.options))
+        training.history.includes(game, training.options)  # a fault in any of its games shows here
         one_of("encoding", recipe.get("encoding", "cards"), game.encoding_names)
     if recipe.get("network") and network is None:
         raise InputError(
@@ -100,16 +107,18 @@ def load_trained(folder: Path, wanted: Game | None, options: Options | None, net
     if network is not None and not recipe.get("network"):
         raise InputError(f"{folder} trained one of the built-in networks, so it takes no setting `network`.")
     if recipe["algorithm"] == "ppo":
+        if further:
+            raise InputError(f"{folder} holds no value network, so it cannot guide a search.")
         policy = _load_network(folder, game, recipe, weights, network)
     else:
         rules = training.options
-        if wanted is not None and wanted.rules is game.rules and options is not None:
+        if wanted is not None and options is not None and has_same_tokens(game, wanted):
             game, rules = wanted, options
         with _blaming(folder / DESCRIPTION):
             shapes = learned_shapes(game, recipe)
         _check_fit(folder, weights, {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}, None)
         with _blaming(folder / DESCRIPTION):
-            policy = learned_policy(game, rules, recipe, weights)
+            policy = learned_policy(game, rules, recipe, weights, further)
     policy.training = training
     return policy
 
@@ -118,7 +127,7 @@ def _load_network(folder: Path, game: Game, recipe: dict[str, Any], weights: dic
     import torch
 
     from solitaire_agents.policies.neural.networks import build_network, check_size, weights_of
-    from solitaire_agents.policies.neural.scoring import NeuralPolicy
+    from solitaire_agents.policies.neural.scoring import network_policy
 
     with _blaming(folder / DESCRIPTION):
         encoding, mask_repeats, width, depth = (recipe[key] for key in ("encoding", "mask_repeats", "width", "depth"))
@@ -127,7 +136,7 @@ def _load_network(folder: Path, game: Game, recipe: dict[str, Any], weights: dic
         network = build_network(game, encoding, width, depth, own)
     _check_fit(folder, weights, weights_of(network), own)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return NeuralPolicy(network.eval(), encoding, mask_repeats)
+    return network_policy(network.eval(), encoding, mask_repeats)
 
 
 def _check_fit(folder: Path, weights: dict[str, Array], fresh: Mapping[str, Array], own: Any) -> None:
@@ -136,14 +145,6 @@ def _check_fit(folder: Path, weights: dict[str, Array], fresh: Mapping[str, Arra
         raise InputError(f"{folder / WEIGHTS} does not hold the network {network}.")
     if not are_finite(weights, fresh):
         raise InputError(f"{folder / WEIGHTS} holds weights that are not finite numbers.")
-
-
-def _ranges_of(spec: str) -> str | None:
-    """The first release stored only the recipe's spec, which may name a file that is gone."""
-    try:
-        return as_ranges(parse_deals(as_list(spec)))
-    except InputError:
-        return None
 
 
 @contextmanager

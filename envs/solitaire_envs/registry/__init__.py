@@ -1,5 +1,6 @@
 """The games that this process knows: one by one, in suites, and from users' own files."""
 
+from solitaire_envs.core.user_code import real_path  # OLD
 from solitaire_envs.registry.games import (
     GAMES,
     GameSpec,
@@ -11,7 +12,7 @@ from solitaire_envs.registry.games import (
     stored_form,
 )
 from solitaire_envs.registry.lists import find_games
-from solitaire_envs.registry.sources import import_source, note_origin, origins_of, real_path
+from solitaire_envs.registry.origins import note_origin, origins_of
 from solitaire_envs.registry.suites import SUITES, names_several
 from solitaire_envs.registry.workers import prepare_for_workers
 
@@ -23,7 +24,6 @@ __all__ = [
     "describe",
     "find_game",
     "find_games",
-    "import_source",
     "names_several",
     "note_origin",
     "origins_of",

@@ -10,9 +10,10 @@ import gymnasium as gym
 
 from solitaire_envs.core.errors import InputError, brief, unknown
 from solitaire_envs.core.game import Game
+from solitaire_envs.core.user_code import import_source
 from solitaire_envs.games import built_in_games
 from solitaire_envs.games.families import described_game, read_description
-from solitaire_envs.registry.sources import import_source, note_origin, origins_of
+from solitaire_envs.registry.origins import note_origin, origins_of
 from solitaire_envs.registry.suites import ALL, SUITES, names_several
 
 GameSpec: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any]
@@ -111,13 +112,13 @@ def bundled_game(name: str) -> Game | None:
 
 
 def describe(game: GameSpec) -> dict[str, Any]:
-    """A building game's description, as a dict to change and `register`. It leaves out the keys at their defaults.
+    """A game's description, as a dict to change and `register`. It leaves out the keys at their defaults.
 
     That of FreeCell has neither Microsoft's deals nor automatic play, for which there are no keys.
     """
     game = find_game(game)
     if game.described is None:
-        raise InputError(f"{game.title} is not a building game, so it has no description.")
+        raise InputError(f"{game.title} has no description: the language cannot say its rules.")
     description = game.described(game.options).description
     assert description is not None
     return description

@@ -28,7 +28,7 @@ def by_hand(start):
 
 
 def cleared_by(policy):
-    return evaluate("golf", {"mine": policy}, f"test:{DEALS}").outcomes["mine"]["cleared"].tolist()
+    return evaluate("golf", {"mine": policy}, f"test:{DEALS}").outcomes["mine"]["cards_cleared"].tolist()
 
 
 def test_statistics_of_vec_normalize_are_applied_or_asked_for(tmp_path):

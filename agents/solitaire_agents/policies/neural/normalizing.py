@@ -14,6 +14,7 @@ from torch import Tensor
 
 from solitaire_agents.policies.specs import path_of
 from solitaire_envs.core.errors import InputError, brief
+from solitaire_envs.core.identity import mark_on
 from solitaire_envs.jit.compiling import Array
 
 
@@ -32,10 +33,11 @@ class Normalizer:
 
 def normalizer_for(model: Mapping[str, Any], source: Any) -> Normalizer | None:
     """`model` holds an SB3 model's attributes. `source` is a `VecNormalize`, its file, False, or None if not given."""
-    if source is None and _was_normalized(model):
+    if source is None and _may_be_normalized(model):
         raise InputError(
-            "This model was trained under VecNormalize, whose statistics are not part of it. Add normalize=FILE, "
-            "with the file that VecNormalize.save wrote; or normalize=false, to play on raw observations."
+            "This model may have been trained under VecNormalize, whose statistics are not part of it. "
+            "If so, add normalize=FILE, with the file that VecNormalize.save wrote. "
+            "If it saw raw observations, add normalize=false."
         )
     if source is None or source is False:
         return None
@@ -53,15 +55,15 @@ def normalizer_for(model: Mapping[str, Any], source: Any) -> Normalizer | None:
     return Normalizer(moments.mean.copy(), np.sqrt(moments.var + wrapper.epsilon), wrapper.clip_obs)
 
 
-def _was_normalized(model: Mapping[str, Any]) -> bool:
-    """SB3 keeps `_last_original_obs` under VecNormalize, even one for rewards alone, and always in DQN."""
-    if model.get("_last_original_obs") is None:
+def _may_be_normalized(model: Mapping[str, Any]) -> bool:
+    """SB3 keeps `_last_original_obs` under VecNormalize, even one for rewards alone, and always in DQN.
+
+    Observations that still bear our env's mark have reached the model unchanged.
+    """
+    if model.get("_last_original_obs") is None or mark_on(model.get("_last_obs")):
         return False
-    if (last_seen := model.get("_last_obs")) is None:  # it has been given another env since
-        return "replay_buffer_class" not in model
-    if model["observation_space"].low.min() < 0:  # the menu, whose values are whole numbers over a power of two
-        return bool((last_seen * 2**10 % 1).any())
-    return bool((last_seen < 0).any())  # as no other encoding ever is
+    is_still_in_its_env = model.get("env") is not None and model.get("_last_obs") is not None
+    return not is_still_in_its_env  # which would have shown its VecNormalize
 
 
 def _unpickled(path: Path) -> Any:

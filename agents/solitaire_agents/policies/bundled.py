@@ -1,0 +1,60 @@
+"""Which of the bundled agents serve a game. They are found by the rules that they learned, whatever its name."""
+
+import json
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents.games import strategy_for
+from solitaire_agents.policies.description import DESCRIPTION
+from solitaire_agents.policies.trained import GENERALIST_FOLDER, read_training
+from solitaire_envs.core.game import Game, Rules
+from solitaire_envs.core.identity import identity_of
+from solitaire_envs.core.options import Options
+
+
+def bundled_agent(game: Game, options: Options) -> Path | None:
+    """Of the agents that learned this game under any options, the one whose options were the nearest."""
+    options = game.resolve(options)
+    agents = _agents_of(game)
+    return min(agents, key=lambda agent: len(agents[agent].items() - options.items()), default=None)
+
+
+def has_own_agent(game: Game, options: Options) -> bool:
+    """Whether one learned these very rules."""
+    return game.resolve(options) in _agents_of(game).values()
+
+
+def generalist_knows(game: Game) -> bool:
+    """Whether the generalist learned any game of the family whose menu this game has."""
+    return game.described is not None and game.described(game.options).rules in _families_of_the_generalist()
+
+
+def _agents_of(game: Game) -> dict[Path, dict[str, Any]]:
+    folder = strategy_for(game).folder
+    return _agents_in(folder).get(_rules_but_options(game), {}) if folder else {}
+
+
+@cache
+def _agents_in(folder: Path) -> dict[str, dict[Path, dict[str, Any]]]:
+    """For each game, its agents and the options that each learned."""
+    agents: dict[str, dict[Path, dict[str, Any]]] = defaultdict(dict)
+    for path in sorted(folder.glob(f"agents/*/{DESCRIPTION}")):
+        learned = read_training(path.parent).history.learned[0]
+        if learned.game:
+            agents[_rules_but_options(learned.game)][path.parent] = learned.game.resolve(learned.options or {})
+    return agents
+
+
+def _rules_but_options(game: Game) -> str:
+    """A value network reads the states of its own engine, so here a game with code is not its description."""
+    if game.description is None:
+        return game.name
+    return repr({key: value for key, value in json.loads(identity_of(game)).items() if key not in game.options})
+
+
+@cache
+def _families_of_the_generalist() -> set[Rules]:
+    games = (each.game for each in read_training(GENERALIST_FOLDER).history.learned)
+    return {game.described(game.options).rules for game in games if game and game.described}
