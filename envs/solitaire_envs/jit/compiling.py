@@ -11,8 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 
-from solitaire_envs.jit.caching import CachedDispatcher
 from solitaire_envs.jit.digests import JITABLE, digest_of
+from solitaire_envs.jit.dispatching import Driver
 from solitaire_envs.jit.linking import register_callee
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -46,7 +46,7 @@ def driver(function: F) -> F:
         return function
     # Numba's cache notices edits to the driver's own file only. The name covers all that it calls.
     function.__qualname__ = f"{function.__name__}_{digest_of(function)}"
-    return CachedDispatcher(function, {}, _DRIVER_OPTIONS)
+    return Driver(function, {}, _DRIVER_OPTIONS)
 
 
 def records(count: int, dtype: np.dtype[Any]) -> Array:

@@ -24,6 +24,13 @@ def digest_of(function: Callable[..., Any]) -> str:
     return hashlib.blake2b(b"\0".join(_ingredients(function, (), {})), digest_size=8).hexdigest()
 
 
+def functions_in(function: Callable[..., Any]) -> set[FunctionType]:
+    """It, and all that compiling it would compile."""
+    visited: dict[Any, int] = {}
+    list(_ingredients(function, (), visited))
+    return {each for each in visited if isinstance(each, FunctionType)}
+
+
 @cache
 def source_digest(module_name: str) -> bytes:
     """Of a whole module, for code that runs in the compiler and so leaves no trace in the function compiled."""

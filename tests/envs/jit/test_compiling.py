@@ -149,8 +149,7 @@ print(Counter().count)
 
 @pytest.mark.slow
 def test_with_no_writable_folder_the_envs_still_work():
-    # Permissions do not stop root, so leave Numba only a cache location that never applies.
-    done = python("-c", PLAY, "Golf-v0", NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator")
+    done = python("-c", PLAY, "Golf-v0", NUMBA_CACHE_DIR=f"{__file__}/cache")  # permissions would not stop root
     assert "every start does" in done.stderr and "reuse" not in done.stderr
     assert done.stdout == python("-c", PLAY, "Golf-v0").stdout
 
