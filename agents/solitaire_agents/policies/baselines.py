@@ -192,7 +192,7 @@ class HeuristicPolicy(Policy):
     def start(self, seeds: Array) -> Act:
         if not self.may_resign or self.mask_repeats:  # that mask would lead it out of a cycle
             return self
-        moves_left = itertools.count(self.game.max_steps, -1)
+        moves_left = itertools.count(self.game.step_cap(self.options), -1)
         return lambda observations, masks: self._act(observations, masks, next(moves_left))
 
     def _act(self, observations: Array, masks: Array, moves_left: int) -> Array:

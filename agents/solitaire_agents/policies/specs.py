@@ -10,7 +10,7 @@ from solitaire_agents.support.settings import parse_value
 BUILT_IN = {
     "random": "uniform over the legal moves",
     "heuristic": "the game's rule-of-thumb baseline, which never changes",
-    "generalist": "one bundled network that plays any building game from the menu, with no search",
+    "generalist": "one network that learned many building games; it plays from the menu",
     "search": "lookahead with no learned part; it samples hidden cards and never reads them",
     "pretrained": "the bundled agent",
     "pretrained+search": "the bundled agent, guiding a deeper search",
