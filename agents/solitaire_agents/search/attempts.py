@@ -72,6 +72,11 @@ def _no_survey(parent: Record, weights: Array) -> None:
     pass
 
 
+@jitable
+def _never(parent: Record) -> bool:
+    return False
+
+
 @dataclass(frozen=True, eq=False)
 class Search:
     """Which moves an attempt makes, and in which order. All functions are `jitable`, and may read hidden cards."""
@@ -92,6 +97,8 @@ class Search:
     """A record for what `cost` would otherwise count anew for each child."""
     take_survey: Callable[[Record, Array], None] = _no_survey
     """(parent, weights): fill `parent.survey`, which is zeroed."""
+    is_dead_end: Callable[[Record], bool] = _never
+    """(parent): whether it is sure to be lost."""
 
 
 class Attempt(NamedTuple):
@@ -118,9 +125,10 @@ def rescaled(weights: Array, attempt: int, purpose: str) -> Array:
     return weights * 3 ** (2 * random_shares(attempt, len(weights), purpose) - 1)
 
 
-def search_for_a_win(game: Game, states: Array, budget: int, attempts: Iterable[Attempt]) -> Solution:
+def search_for_a_win(game: Game, states: Array, budget: int, attempts: Iterable[Attempt], longest: int = 0) -> Solution:
     """Solve `states[0]`, generating at most `budget` positions in all.
 
+    A line of more than `longest` actions, by default the game's step cap, does not count.
     If a search that proves nothing runs out of positions, the verdict is UNKNOWN with some of the budget left.
     """
     used = 0
@@ -132,9 +140,9 @@ def search_for_a_win(game: Game, states: Array, budget: int, attempts: Iterable[
         if won == _EXHAUSTED:
             return Solution(LOST if search.proves else UNKNOWN, (), used)
         if won != _OUT_OF_NODES:
-            line = np.empty(game.max_steps, np.int64)
+            line = np.empty(longest or game.max_steps, np.int64)
             length = write_line(states, memory.nodes, won, memory.queued_moves, line)
-            if length <= game.max_steps:
+            if length <= len(line):
                 return Solution(WON, tuple(line[:length].tolist()), used)
         del memory  # before the next attempt takes more
         if used >= budget:
@@ -211,6 +219,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
     moment = search.moment
     has_moments = moment is not _timeless
     take_survey = search.take_survey
+    is_dead_end = search.is_dead_end
     is_won = rules.is_won
     write_actions = action_writer(rules, search.moves)
     parent_type = record_type(state=rules.state, survey=search.survey, depth=np.int64, cost=np.int64, attempt=np.int64)
@@ -256,7 +265,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
             parent.cost = cost
             parent.attempt = attempt
             take_survey(parent, weights)
-            count = 0 if is_overtaken(state, seen) else list_candidates(state, candidates)
+            count = 0 if is_dead_end(parent) or is_overtaken(state, seen) else list_candidates(state, candidates)
             for move in candidates[:count]:
                 child = copy_of(state)
                 advance(child, move)

@@ -1,0 +1,30 @@
+"""All that is known about playing removal games. One strategy serves them all, and is compiled once."""
+
+from pathlib import Path
+
+from solitaire_agents.games.removal.formula import formula, progress
+from solitaire_agents.games.removal.moves import MOVES, knows_all
+from solitaire_agents.games.removal.solver import solve_removal
+from solitaire_agents.games.removal.tokens import GROUPS, WORDS, describe
+from solitaire_agents.search.planning import Planning
+from solitaire_agents.search.strategy import Strategy, register_family
+from solitaire_envs.games.removal.game import RULES
+
+_STRATEGY = Strategy(
+    planning=Planning(
+        describe,
+        WORDS.size,
+        GROUPS,
+        MOVES,
+        formula=formula,
+        reach=100,
+        formula_nodes=0,
+        nodes=2_000,
+        progress=progress,
+        knows_all=knows_all,
+    ),
+    solver=solve_removal,
+    solver_nodes=10_000_000,
+    folder=Path(__file__).parent,
+)
+register_family(RULES, lambda game: _STRATEGY)
