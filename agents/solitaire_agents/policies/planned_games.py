@@ -1,6 +1,5 @@
 """A batch of games in the hands of the planner."""
 
-import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,14 +7,15 @@ import numpy as np
 from solitaire_agents.policies.decisions import Decisions, GiveUp
 from solitaire_agents.policies.policy import RESIGN, chances_of
 from solitaire_agents.policies.solved_games import SOLVING_NODES
+from solitaire_agents.search.best_first import solve_by_network
 from solitaire_agents.search.defaults import planning_for
 from solitaire_agents.search.expectimax import FINALISTS
-from solitaire_agents.search.planner import FORMULA, Tree, efforts_for, new_tree, room_for
+from solitaire_agents.search.planner import FORMULA, efforts_for, new_tree, room_for
 from solitaire_agents.search.planning import moves_of
-from solitaire_agents.search.plans import decision_reader, follow_plans, plan_maker, plan_type, win_finder
-from solitaire_agents.search.solution import LOST
+from solitaire_agents.search.plans import decision_reader, endgame_finder, follow_plans, plan_maker, plan_type
+from solitaire_agents.search.solution import LOST, UNKNOWN, Solution
 from solitaire_agents.search.value_network import aligned
-from solitaire_agents.solvers.jobs import solve_state
+from solitaire_agents.solvers.jobs import solve_state, under
 from solitaire_envs.jit.compiling import Array, records
 from solitaire_envs.jit.seen import histories
 from solitaire_envs.runtime.checks import check_arrays, check_rows
@@ -23,10 +23,8 @@ from solitaire_envs.runtime.checks import check_arrays, check_rows
 if TYPE_CHECKING:
     from solitaire_agents.policies.searching import Evaluator, SearchingPolicy
 
-_MOST_IN_ONE_SEARCH = 100_000  # a larger budget goes into more searches
+_MOST_IN_ONE_SEARCH = 100_000
 _SHARE_BEFORE_THE_REVEAL = 0.1  # of `nodes`, with hidden cards
-_FIRST_ATTEMPT = 2_000
-_NOISE = 0.3
 _MOST_REPEATS = 16  # plans in a row from positions seen before: the player is going in circles
 
 
@@ -34,7 +32,7 @@ class PlannedGames:
     """Each game follows a plan, and then gets the next."""
 
     def __init__(self, policy: "SearchingPolicy", evaluator: "Evaluator", seeds: Array) -> None:
-        game = policy.game
+        game = under(policy.game, policy.options)
         self.policy = policy
         self.game = game
         self.width = evaluator.width
@@ -43,6 +41,7 @@ class PlannedGames:
         looks_further = policy.nodes > evaluator.reach
         self.plans_whole_wins = looks_further and not self.hidden
         self.expectimax_nodes = policy.nodes if looks_further and self.hidden and self.planning.expectimax else 0
+        self.solves_endgames = self.hidden and policy.with_solver and self.planning.knows_all is not None
         self.patience = self.planning.patience if evaluator.reach else 0
         if self.expectimax_nodes and evaluator.reach:
             reach = max(evaluator.reach, int(_SHARE_BEFORE_THE_REVEAL * policy.nodes))
@@ -75,7 +74,7 @@ class PlannedGames:
             states = check_rows(self.game, self.policy.options, observations, masks, np.arange(len(self.plans)))
             self.has_moved = True
             if self.plans_whole_wins:
-                self._plan_wins(states, masks)
+                self._plan_wins(states)
         actions = np.empty(len(self.plans), np.int64)
         rows = np.empty(len(self.plans), np.int64)
         rows = rows[: follow_plans(self.plans, masks, moves_of(self.planning).give_up, actions, rows)]
@@ -83,6 +82,8 @@ class PlannedGames:
             self._explain_followed(self.decisions, actions)
         if len(rows):
             states = check_rows(self.game, self.policy.options, observations, masks, rows)
+            if self.solves_endgames:
+                states, rows = self._solve_endgames(states, rows, actions)
             self._make_plans(states, masks, rows, actions)
             if self.hidden:
                 self._give_up(self.plans["repeats"] > _MOST_REPEATS, GiveUp.CIRCLES)
@@ -124,40 +125,45 @@ class PlannedGames:
         if self.width != FORMULA:
             decisions.values[planned, actions[planned]] = self.plans["value"][planned]
 
-    def _plan_wins(self, states: Array, masks: Array) -> None:
+    def _plan_wins(self, states: Array) -> None:
         """Search for a whole win, first by the network and then with what is left of the budget by the solver."""
         nodes = self.policy.nodes
         network_nodes = nodes
         if self.policy.with_solver:  # a network's nodes are dear, so a hard deal is better left to the solver
             network_nodes = min(nodes, self.planning.open_nodes * max(nodes // SOLVING_NODES, 1))
-        tree = new_tree(self.game.rules, room_for(0) + 2 * min(network_nodes, _MOST_IN_ONE_SEARCH))
-        self.plans["value"] = 1.0
         for row in range(len(states)):
             state = states[row : row + 1]
-            plan = self.plans[row : row + 1]
-            if solve_state(self.game, state, 1).verdict == LOST:
-                plan["given_up"] = True
-            elif not self._find_win(tree, state, masks[row], plan, network_nodes) and network_nodes < nodes:
-                verdict, line, _ = solve_state(self.game, state, nodes - network_nodes)
-                plan["actions"][0, : len(line)] = line
-                plan["length"] = len(line)
-                plan["given_up"] = verdict == LOST
-        self.reasons[self.plans["given_up"]] = GiveUp.PROVED_LOST
+            solution = solve_state(self.game, state, 1)
+            if solution.verdict != LOST:
+                solution = solve_by_network(self.game, state, network_nodes, self.weights, self.width)
+            if solution.verdict == UNKNOWN and network_nodes < nodes:
+                solution = solve_state(self.game, state, nodes - network_nodes)
+            self._adopt(row, solution)
 
-    def _find_win(self, tree: Tree, state: Array, mask: Array, plan: Array, budget: int) -> bool:
-        """A search that goes astray early stays lost, so start again, with a blurred order and more room."""
-        find_win = win_finder(self.game.rules, self.planning, self.width)
-        history = histories(1, 0)[0]
-        efforts = efforts_for(self.planning, self.width, through=True, longest=self.game.max_steps)
-        progress = tree.progress[0]
-        for attempt in itertools.count():
-            size = min(_FIRST_ATTEMPT << min(attempt // 2, 16), _MOST_IN_ONE_SEARCH, budget)
-            efforts["nodes"] = size
-            efforts["salt"] = attempt
-            efforts["noise"] = _NOISE if attempt else 0.0
-            if find_win(state, tree, self.weights, efforts, history, mask, plan):
-                return True
-            budget -= progress.used
-            if progress.exhausted or budget <= 0:
-                break
-        return False
+    def _solve_endgames(self, states: Array, rows: Array, actions: Array) -> tuple[Array, Array]:
+        """Ask the solver, once, where the player has come to know every card. Returns what is left to plan."""
+        is_settled = np.empty(len(rows), np.bool_)
+        endgame_finder(self.planning)(self.plans, states, rows, is_settled)
+        for i in np.flatnonzero(is_settled):
+            row = rows[i]
+            solution = solve_state(self.game, states[i : i + 1], SOLVING_NODES)
+            self._adopt(row, solution)
+            is_settled[i] = solution.verdict != UNKNOWN
+            if solution.actions:
+                actions[row] = solution.actions[0]
+                self.plans["made"][row] = 1
+            if solution.actions and self.decisions and self.width != FORMULA:
+                self.decisions.values[row, actions[row]] = 1.0
+        return states[~is_settled], rows[~is_settled]
+
+    def _adopt(self, row: int, solution: Solution) -> None:
+        """Make a solver's line a game's plan, or give the game up if it is lost."""
+        plan = self.plans[row]
+        plan.actions[: len(solution.actions)] = solution.actions
+        plan.length = len(solution.actions)
+        plan.made = 0
+        plan.value = 1.0
+        plan.solved = True
+        if solution.verdict == LOST:
+            plan.given_up = True
+            self.reasons[row] = GiveUp.PROVED_LOST

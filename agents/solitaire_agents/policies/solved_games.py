@@ -9,7 +9,7 @@ from solitaire_agents.policies.baselines import HeuristicPolicy, RandomPolicy
 from solitaire_agents.policies.decisions import Decisions, GiveUp
 from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST
-from solitaire_agents.solvers.jobs import solve_state
+from solitaire_agents.solvers.jobs import solve_state, under
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.runtime.checks import check_arrays, check_rows
@@ -26,7 +26,7 @@ class SolvedGames:
 
     def __init__(self, policy: "SearchingPolicy", seeds: Array) -> None:
         self.policy = policy
-        self.game = policy.game
+        self.game = under(policy.game, policy.options)
         self.strategy = strategy = strategy_for(self.game)
         stand_in = HeuristicPolicy(self.game, policy.options) if strategy.heuristic else RandomPolicy()
         may_resign = policy.may_resign and not policy.mask_repeats  # as in the heuristic itself

@@ -40,10 +40,8 @@ NO_VALUE = -1.0
 EFFORT = record_type(
     nodes=np.int64,  # the budget; with none, the planner looks one move ahead
     longest=np.int64,  # the most moves in a line, if `through`
-    salt=np.int64,
-    noise=np.float64,  # blurs the order by this much in log-odds, differently for each salt
     hopeless=np.float64,  # positions below this share of the best afterstate are dropped
-    through=np.bool_,  # no card is unknown, so search past the afterstates, for a win
+    through=np.bool_,  # in training with no unknown card: search past the afterstates, for a win
 )
 
 _PROGRESS = record_type(
@@ -53,7 +51,6 @@ _PROGRESS = record_type(
     scanned=np.int64,  # every PASSING node before this one has been expanded
     best=np.int64,  # the afterstate, or lost ending, of the highest value
     has_afterstate=np.bool_,
-    exhausted=np.bool_,  # the search tried everything
 )
 
 _NO_NODE = -1
@@ -169,9 +166,7 @@ def _offer(tree: Tree, node: int) -> None:
 
 
 @jitable
-def _enqueue(tree: Tree, node: int, logit: float, effort: Record) -> None:
-    if effort.noise:
-        logit += effort.noise * (mix(tree.nodes[node].key ^ effort.salt) & 0xFFFF) * 2.0**-16
+def _enqueue(tree: Tree, node: int, logit: float) -> None:
     priority = int(-max(min(logit, 1e3), -1e3) * 2**20)
     push(tree.queue, tree.progress[0].queued, priority << _NODE_BITS | node)
     tree.progress[0].queued += 1
@@ -192,7 +187,6 @@ def _select(tree: Tree, effort: Record) -> int:
         if nodes[progress.scanned - 1].kind == PASSING:
             return progress.scanned - 1
     if not progress.queued:
-        progress.exhausted = progress.count < len(nodes)
         return _NO_NODE
     node = _first_in_queue(tree)
     budget = effort.nodes * (1 if progress.has_afterstate or effort.through else _PATIENCE)
@@ -279,7 +273,7 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
             tree.progress[0].has_afterstate = True
             _offer(tree, index)
         else:
-            _enqueue(tree, index, logit, effort)
+            _enqueue(tree, index, logit)
 
     @jitable
     def expand(tree: Tree, index: int, weights: Array, effort: Record, history: Array, mask: Array) -> int:

@@ -18,7 +18,6 @@ from solitaire_agents.search.planner import (
     trace,
 )
 from solitaire_agents.search.planning import AFTERSTATE, Planning, moves_of
-from solitaire_agents.search.solution import LOST, Solution
 from solitaire_envs.core.game import Rules
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
 from solitaire_envs.jit.machine import clear, copy_of
@@ -62,17 +61,6 @@ def nth_legal(mask: Array, n: int) -> int:
         if n < 0:
             return action
     return 0
-
-
-def adopt(plans: Array, row: int, solution: Solution) -> None:
-    """Make a solver's line a game's plan, or give the game up if it is lost."""
-    line = solution.actions
-    plans["actions"][row, : len(line)] = line
-    plans["length"][row] = len(line)
-    plans["made"][row] = 0
-    plans["value"][row] = 1.0
-    plans["given_up"][row] = solution.verdict == LOST
-    plans["solved"][row] = True
 
 
 @cache
@@ -192,24 +180,6 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
         return chosen
 
     return driver(make_plans)
-
-
-@cache
-def win_finder(rules: Rules, planning: Planning, width: int) -> Callable[..., bool]:
-    """A driver that searches from `states[0]` for a whole win, and writes it into `plans[0]`."""
-    search = planner(rules, planning, width)
-    write_plan = _plan_writer(rules, planning)
-
-    def find_win(
-        states: Array, tree: Tree, weights: Array, efforts: Array, history: Array, mask: Array, plans: Array
-    ) -> bool:
-        node = search(tree, states[0], weights, efforts[0], history, mask)
-        won = tree.nodes[node].value == 1
-        if won:
-            write_plan(tree.line[: trace(tree, node)], states[0], plans[0])
-        return won
-
-    return driver(find_win)
 
 
 @cache

@@ -144,8 +144,7 @@ class Job:
                 index = int(rest[place])
                 journal.add(Record(_PART, index, 1, result))
                 receive(index, result)
-                if not bar.disable:
-                    bar.advance(task)
+                bar.advance(task)
 
     def _fits(self, index: int, result: Any) -> bool:
         """Whether a saved result is whole, and is that of `starts[index]`."""
@@ -202,6 +201,11 @@ def budget_for(game: Game, nodes: int | None) -> int:
     return strategy_for(game).solver_nodes if nodes is None else whole_number("nodes", nodes)
 
 
+def under(game: Game, options: Options) -> Game:
+    """The game with the step cap that these options give it, which is what bounds a solver's line."""
+    return game.described(options) if game.description and game.described else game
+
+
 def solve_state(game: Game, states: Array, nodes: int) -> Solution:
     """Solve `states[0]` with the game's own solver, or else the generic one."""
     return (strategy_for(game).solver or solve_best_first)(game, states, nodes)
@@ -221,7 +225,7 @@ def solve_each(
 
 def _solver_of(game: Game, options: Options, nodes: int) -> Callable[[Any], Result]:
     """The function that solves one deal or position."""
-    return functools.partial(_solve_one, Batch(game, 1, encoding="cards", **options), nodes)
+    return functools.partial(_solve_one, Batch(under(game, options), 1, encoding="cards", **options), nodes)
 
 
 def _solve_one(batch: Batch, nodes: int, start: Any) -> Result:

@@ -5,7 +5,7 @@ Its prunes:
 - Suits, the order of the piles and that of the heaps do not tell positions apart.
 - With the same cards left, an earlier moment in the stock or the passes can do all that a later one can.
 - A move that costs nothing is forced (moves.py), and a position that lacks partners is dropped (dead_ends.py).
-- A game of pairs with a waste is first played with the whole talon always at hand. That game is far smaller, and if even
+- A game of pairs with a waste is first played with the whole talon always at hand. That game is far smaller. If even
   it is lost, so is the real one.
 """
 
