@@ -48,7 +48,6 @@ class SolitaireEnv(gym.Env[Array, int]):
         self._n_actions = batch.n_actions
         self._needs_care = batch.on_illegal == "raise" or batch.seen.size > 0
         self._deal = np.int64(GIVEN_POSITION)
-        self._last_action: int | None = None
         self._seeding = Seeding()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
@@ -62,7 +61,6 @@ class SolitaireEnv(gym.Env[Array, int]):
         shown = self.batch.show()
         info = {key: values[0] if key == "action_mask" else values.item() for key, values in shown.info().items()}
         self._deal = info["deal"] = np.int64(info["deal"])
-        self._last_action = None
         if self.render_mode == "human":
             self.render()
         return shown.observations[0], info
@@ -84,8 +82,6 @@ class SolitaireEnv(gym.Env[Array, int]):
         )
         if illegal:
             batch.warn_of_illegal()
-        else:
-            self._last_action = action
         if self.render_mode == "human":
             self.render()
         info = {
@@ -95,8 +91,8 @@ class SolitaireEnv(gym.Env[Array, int]):
             "illegal_action": illegal,
             "cards_cleared": cleared,
         }
-        if batch.is_menu:
-            info["moves"] = batch.episodes["single_moves"].item()
+        if batch.reports_moves:
+            info["moves"] = batch.last_move_counts.item()
         return observation, reward, terminated, False, info
 
     def action_masks(self) -> Array:
@@ -132,7 +128,7 @@ class SolitaireEnv(gym.Env[Array, int]):
         self.batch.require_start()
         rngs = records(1, record_type(stream=np.int64))
         rngs["stream"] = stream_of(seed, "hidden cards")
-        engine.resampler(self.batch.view(0).dynamics)(self.batch.episodes, rngs)
+        engine.resampler(self.batch.view(0).steps)(self.batch.episodes, rngs)
         self._deal = np.int64(GIVEN_POSITION)
 
     def render(self) -> Any:
@@ -154,8 +150,6 @@ class SolitaireEnv(gym.Env[Array, int]):
         return self._viewers[self.batch.episodes["game"][0]]
 
     def _marked_action(self) -> int | None:
-        if not self.batch.is_menu:
-            return self._last_action
         moves = self.batch.last_moves(0)
         return moves[-1] if moves else None
 

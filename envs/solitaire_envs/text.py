@@ -44,7 +44,7 @@ class TextPlay(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs)
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         if not isinstance(game := getattr(env, "unwrapped", None), SolitaireEnv):
             raise InputError(f"TextPlay wraps one solitaire env, as gym.make returns it, not {env!r:.80}.")
-        if game.batch.is_menu:
+        if game.batch.reports_moves:
             raise InputError("TextPlay plays single moves, so it cannot wrap an env with encoding='menu'.")
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)

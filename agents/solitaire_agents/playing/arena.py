@@ -24,12 +24,12 @@ from solitaire_agents.policies.llm import Conversation
 from solitaire_agents.policies.policy import RESIGN, TEXT, Policy
 from solitaire_envs import TextPlay
 from solitaire_envs.core.errors import InputError, brief
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import Game
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.jit.chance import stream_of, substreams
 from solitaire_envs.jit.compiling import Array
-from solitaire_envs.runtime.batch import Batch, Step
-from solitaire_envs.runtime.engine import CLEARED, ILLEGAL, WON
+from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.runtime.engine import ILLEGAL
 
 ON_ILLEGAL = RAISE, FORFEIT, IGNORE = "raise", "forfeit", "ignore"
 
@@ -69,8 +69,8 @@ class Arena:
         }
 
     def batch_for(self, policy: Policy, size: int) -> Batch:
-        """Games in the view that the policy asks for."""
-        return Batch(self.game, size, **self.env_options(policy))
+        """Games in the view that the policy asks for, which end at the cap on single moves."""
+        return Batch(self.game, size, max_moves=self.max_steps, **self.env_options(policy))
 
     def seeds_for(self, deals: Array) -> Array:
         """What a policy's `start` gets: a uint64 for each deal."""
@@ -100,12 +100,13 @@ def play_game(
     return _timed(arena, policy, deal, lambda: _play_in_env(arena, policy, deal, stop, most_steps))
 
 
-def choose(arena: Arena, policy: Policy, shown: Step, deal: int) -> int:
-    """A policy's action in one position, as if its game began there. It may be RESIGN."""
+def choose(arena: Arena, policy: Policy, batch: Batch, deal: int) -> int:
+    """A policy's action in the position of a batch of one, as if its game began there. It may be RESIGN."""
     if policy.encoding == TEXT:
         raise InputError(f"{policy.name} reads text, and can only play a game from its start.")
     turn = _Turn(arena.game, policy, 1, np.array([deal]), np.ones(1, np.bool_))
     seeds = arena.seeds_for(turn.deals)
+    shown = batch.show()
     masks = shown.masks.astype(np.bool_)
     if policy.batched:
         answer = turn.ask(turn.ask(policy.start, seeds), shown.observations, masks)
@@ -113,135 +114,102 @@ def choose(arena: Arena, policy: Policy, shown: Step, deal: int) -> int:
         answer = turn.ask(turn.ask(policy.start, seeds.item()), shown.observations[0], masks[0])
     action = turn.actions(answer, masks.shape[1]).item()
     if action != RESIGN and not masks[0, action]:
-        raise turn.illegal_action(action)
+        raise turn.illegal_action(batch, action)
     return action
 
 
 def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) -> Played:
     """The loop of a batched policy. Finished games leave the batch, if the policy can bear that."""
-    games = _Games(arena, policy, deals, keep_moves)
+    batch = arena.batch_for(policy, len(deals))
+    batch.start(deal=deals)
+    games = _Games(batch, keep_moves)
+    shown = batch.show()
     act = _Turn(arena.game, policy, 0, deals, games.playing).ask(policy.start, arena.seeds_for(deals))
     keep_rows = getattr(act, "keep_rows", None)
     for step in itertools.count(1):
-        shown = games.shown
         turn = _Turn(arena.game, policy, step, deals[games.indices], games.playing)
         answer = turn.ask(act, shown.observations, shown.masks.view(np.bool_))
-        actions = turn.actions(answer, shown.masks.shape[1])
-        illegal = games.step(actions)
+        actions = turn.actions(answer, batch.n_actions)
+        if (resigning := actions == RESIGN).any():
+            games.resign(np.flatnonzero(resigning))
+            actions = np.where(resigning, 0, actions)
+        shown = batch.step(actions, warn=False)
+        illegal = shown.flags[ILLEGAL]
         if arena.on_illegal == RAISE and illegal.any():
-            raise turn.illegal_action(actions[illegal.argmax()], int(illegal.argmax()))
+            row = int(illegal.argmax())
+            raise turn.illegal_action(batch, actions[row], row)
+        games.note_step(illegal, shown.terminated, shown.truncated)
         if not games.playing.any():
             break
         if (keep_rows or not policy.needs_start) and games.playing.mean() < _KEEP_ALL_ABOVE:
             if keep_rows:
                 turn.ask(keep_rows, np.flatnonzero(games.playing))
             games.drop_finished()
+            shown = batch.show()
     return games.result()
 
 
 class _Games:
-    """A batch in progress, and its games' outcomes. They count single moves, of which a menu's step has several."""
+    """A batch in progress, and its games' outcomes."""
 
-    def __init__(self, arena: Arena, policy: Policy, deals: Array, keep_moves: bool) -> None:
-        self._arena = arena
-        self._deals = deals
-        self._keep_moves = keep_moves
-        self._played = Played.blank(len(deals))
-        self._batch = arena.batch_for(policy, len(deals))
-        self._batch.start(deal=deals)
-        self.shown = self._batch.show()
-        self.indices = np.arange(len(deals))
-        """Each row's index into the deals."""
-        self.playing = np.ones(len(deals), np.bool_)
-        self._moves = np.zeros(len(deals), np.int32)
-        self._log: list[tuple[Array, Array]] = []  # indices and actions, in the order of play
-        if self._batch.is_menu:
-            self._count_menu_moves()  # its opening pass through the stock
+    def __init__(self, batch: Batch, keep_moves: bool) -> None:
+        self.batch = batch
+        self.indices = np.arange(len(batch))
+        """Each row's index among the games."""
+        self.playing = np.ones(len(batch), np.bool_)
+        self._played = Played.blank(len(batch))
+        self._moves = np.zeros(len(batch), np.int32)
+        self._log: list[tuple[Array, Array]] | None = [] if keep_moves else None  # indices and actions, as played
+        self._note_moves()
 
-    def step(self, actions: Array) -> Array:
-        """Take an action or RESIGN in each row. Returns which were illegal."""
-        batch = self._batch
-        moving = self.playing & ~batch.episodes["over"]  # a deal that is over at once takes a step, but no move
-        if (resigning := actions == RESIGN).any():
-            self._stop(resigning & moving, "resigned")
-            actions = np.where(resigning, 0, actions)
-            moving &= ~resigning
-        self.shown = batch.step(actions, warn=False)
-        if (illegal := self.shown.flags[ILLEGAL] & self.playing).any():
+    def resign(self, rows: Array) -> None:
+        """A deal that is over at once takes a step, but nobody resigns it."""
+        rows = rows[~self.batch.episodes["over"][rows]]
+        self.note_resigned(rows)
+        self.batch.resign(rows)
+
+    def note_resigned(self, rows: Array) -> None:
+        self._played.outcomes["resigned"][self.indices[rows]] = True
+
+    def note_step(self, illegal: Array, terminated: Array, truncated: Array) -> None:
+        if illegal.any():
             self._played.illegal[self.indices[illegal]] += 1
-            moving &= ~illegal
-        if batch.is_menu:
-            self._count_menu_moves()
-        else:
-            self._moves += moving
-            if self._keep_moves:
-                self._log.append((self.indices[moving], actions[moving]))
-        self._note_endings()
-        return illegal
+        self._note_moves()
+        if len(rows := np.flatnonzero((terminated | truncated) & self.playing)):
+            self.note_endings(rows, by_illegal_action=illegal[rows])
 
-    def _count_menu_moves(self) -> None:
-        """The moves are always logged, because a game that passes the cap must be played again up to it."""
-        self._moves += self.shown.moves
-        self._log.append((np.repeat(self.indices, self.shown.moves), self._batch.all_last_moves()))
-        steps = self._moves + self._played.illegal[self.indices]
-        if (at_cap := (steps >= self._arena.max_steps) & ~self._batch.episodes["over"]).any():
-            self._stop(at_cap, "truncated")
-            self.shown.masks[at_cap] = self._batch.show().masks[at_cap]
+    def _note_moves(self) -> None:
+        counts = self.batch.last_move_counts
+        self._moves += counts
+        if self._log is not None:
+            self._log.append((np.repeat(self.indices, counts), self.batch.all_last_moves()))
 
-    def _stop(self, rows: Array, why: str) -> None:
-        self._played.outcomes[why][self.indices[rows]] = True
-        self._batch.resign(np.flatnonzero(rows))
-
-    def _note_endings(self) -> None:
-        shown = self.shown
-        rows = np.flatnonzero((shown.terminated | shown.truncated) & self.playing)
-        if len(rows):
-            games = self.indices[rows]
-            outcomes = self._played.outcomes
-            outcomes["won"][games] = shown.flags[WON, rows]
-            outcomes["truncated"][games] |= ~shown.terminated[rows]
-            outcomes["cleared"][games] = shown.numbers[CLEARED, rows]
-            outcomes["moves"][games] = self._moves[rows]
-            self.playing = self.playing.copy()  # a `_Turn` keeps the rows that it asked about
-            self.playing[rows] = False
+    def note_endings(self, rows: Array, by_illegal_action: Array | bool = False) -> None:
+        episodes = self.batch.episodes
+        games = self.indices[rows]
+        outcomes = self._played.outcomes
+        outcomes["won"][games] = episodes["won"][rows]
+        outcomes["truncated"][games] = ~episodes["over"][rows]
+        outcomes["cards_cleared"][games] = episodes["cleared"][rows]
+        outcomes["moves"][games] = self._moves[rows]
+        is_stuck = episodes["over"][rows] & ~(episodes["won"][rows] | outcomes["resigned"][games] | by_illegal_action)
+        if "no_row" in outcomes.dtype.names:
+            outcomes["no_row"][games[is_stuck]] = self.batch.views[0].ran_out_of_rows(episodes["state"], rows[is_stuck])
+        self.batch.resign(rows)  # so that one at the cap makes no more moves
+        self.playing = self.playing.copy()  # a `_Turn` keeps the rows that it asked about
+        self.playing[rows] = False
 
     def drop_finished(self) -> None:
-        self._batch.keep(self.playing)
-        self.shown = self._batch.show()
+        self.batch.keep(self.playing)
         self.indices = self.indices[self.playing]
         self._moves = self._moves[self.playing]
         self.playing = self.playing[self.playing]
 
     def result(self) -> Played:
-        played = self._played
-        if self._log:
+        if self._log is not None:
             games, actions = map(np.concatenate, zip(*self._log, strict=True))
-            played.actions = actions[np.argsort(games, kind="stable")].astype(ACTION)
-        _cut_at_the_cap(self._arena, self._deals, played)
-        if not self._keep_moves:
-            played.actions = None
-        return played
-
-
-def _cut_at_the_cap(arena: Arena, deals: Array, played: Played) -> None:
-    """A row of the menu may run past the cap. Its game then ends where the same single moves would have ended."""
-    outcomes = played.outcomes
-    allowed = arena.max_steps - played.illegal
-    games = np.flatnonzero(outcomes["moves"] > allowed)
-    if len(games) == 0:
-        return
-    lines = [line[:length] for line, length in zip(played.lines(), allowed, strict=True)]
-    actions = np.zeros((arena.max_steps, len(games)), np.int64)
-    for row, game in enumerate(games):
-        actions[: allowed[game], row] = lines[game]
-        outcomes[game] = False, True, 0, allowed[game], False
-    batch = Batch(arena.game, len(games), encoding="cards", **arena.options)
-    batch.start(deal=deals[games])
-    for move in range(1, allowed[games].max() + 1):
-        cleared = batch.step(actions[move - 1], warn=False).numbers[CLEARED]
-        is_last = allowed[games] == move
-        outcomes["cleared"][games[is_last]] = cleared[is_last]
-    played.actions = np.concatenate(lines)
+            self._played.actions = actions[np.argsort(games, kind="stable")].astype(ACTION)
+        return self._played
 
 
 def _play_in_env(
@@ -249,7 +217,7 @@ def _play_in_env(
 ) -> Played:
     """The loop of a policy that plays one game in the public env: on arrays, or in words."""
     spec = EnvSpec(arena.game.env_id, SolitaireEnv, order_enforce=False, disable_env_checker=True)  # type: ignore[arg-type]
-    env: Any = gym.make(spec, game=arena.game, **arena.env_options(policy))
+    env: Any = gym.make(spec, game=arena.game, max_moves=arena.max_steps, **arena.env_options(policy))
     batch = env.unwrapped.batch
     batch.warn_illegal = False  # they are counted instead
     in_words = policy.encoding == TEXT
@@ -257,14 +225,12 @@ def _play_in_env(
         env = TextPlay(env)
         policy = policy.briefed(env.instructions)
     observation, info = env.reset(options={"deal": deal})
-    turn = _Turn(arena.game, policy, 0, np.array([deal]), np.ones(1, np.bool_))
-    terminated = bool(batch.episodes[0].over)
-    resigned = False
-    act = None if terminated else turn.ask(policy.start, arena.seeds_for(turn.deals).item())
-    played = Played.blank(1)
-    actions = batch.last_moves(0) if batch.is_menu else []
+    games = _Games(batch, keep_moves=True)
+    only_row = games.indices
+    turn = _Turn(arena.game, policy, 0, np.array([deal]), games.playing)
+    act = None if batch.episodes[0].over else turn.ask(policy.start, arena.seeds_for(turn.deals).item())
     replies: list[str] = []
-    while not terminated and len(actions) + played.illegal[0] < arena.max_steps and turn.move != most_steps:
+    while games.playing[0] and not batch.episodes[0].over and turn.move != most_steps:
         if stop and stop.is_set():
             raise Abandoned
         turn = turn._replace(move=turn.move + 1)
@@ -274,23 +240,18 @@ def _play_in_env(
             answer = turn.reply(answer)
             replies.append(str(answer))
         elif (answer := turn.actions(answer, len(mask)).item()) == RESIGN:
-            terminated = resigned = True
+            games.resign(only_row)
             break
-        observation, _, terminated, _, info = env.step(answer)
+        observation, *_, info = env.step(answer)
         if in_words and info["move"] == "resign":
-            resigned = True
-        elif batch.is_menu and not info["illegal_action"]:
-            actions += batch.last_moves(0)
-        elif not info["illegal_action"]:
-            actions.append(env.last_action if in_words else answer)
-        elif arena.on_illegal == RAISE:
-            raise turn.illegal_reply(answer, env.complaint) if in_words else turn.illegal_action(answer)
-        else:
-            played.illegal += 1
+            games.note_resigned(only_row)
+        if info["illegal_action"] and arena.on_illegal == RAISE:
+            raise turn.illegal_reply(answer, env.complaint) if in_words else turn.illegal_action(batch, answer)
+        games.note_step(np.array([info["illegal_action"]]), batch.episodes["terminated"], batch.episodes["truncated"])
+    if games.playing[0]:
+        games.note_endings(only_row)
 
-    played.outcomes[0] = info["is_success"], not terminated, info["cards_cleared"], len(actions), resigned
-    played.actions = np.array(actions, ACTION)
-    _cut_at_the_cap(arena, turn.deals, played)
+    played = games.result()
     if in_words:
         played.replies = [replies]
         played.reasoning = [[]]
@@ -373,9 +334,8 @@ class _Turn(NamedTuple):
             raise self._blame(f"returned {brief(answer)}, and a text policy answers with a string")
         return answer
 
-    def illegal_action(self, action: int, row: int = 0) -> PolicyError:
-        meaning = "an empty row of the menu" if self.policy.encoding == MENU else self.game.action_name(action)
-        return self._illegal(f"chose the illegal action {action} ({meaning})", "", row)
+    def illegal_action(self, batch: Batch, action: int, row: int = 0) -> PolicyError:
+        return self._illegal(f"chose the illegal action {action} ({batch.action_name(action, row)})", "", row)
 
     def illegal_reply(self, reply: str, reason: str) -> PolicyError:
         return self._illegal(f"replied {brief(reply)}", f" {reason}", 0)

@@ -1,5 +1,5 @@
-"""The menu: any building game as a short list of moves worth considering. docs/menu.md is its manual.
+"""The menu: any described game as a short list of moves worth considering. docs/menu.md is its manual.
 
-It works on the engine of described games, and always on a copy of the table in which the unknown cards are blanked.
-So no row can depend on one.
+`rows` has what every menu shares, and each family has a package that says which rows there are and what they show.
+Rows are tried on a copy of the table in which the unknown cards are blanked, so no row can depend on one.
 """

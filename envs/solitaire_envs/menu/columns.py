@@ -38,7 +38,7 @@ class Fact(IntEnum):
     TARGET_BREAKS = 20
     CARDS_BEHIND = 21
     STILL_NEEDED = 22
-    RIVALS = 23
+    OTHERS_WAITING = 23
 
 
 class Rule(IntEnum):

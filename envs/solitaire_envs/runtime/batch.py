@@ -14,14 +14,15 @@ from gymnasium.error import ResetNeeded
 from solitaire_envs.core.deals import DealSpec, check_deal, parse_deals
 from solitaire_envs.core.errors import InputError, brief, flag, one_of, whole_number
 from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.identity import marked
 from solitaire_envs.core.layout import Position
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array, records
 from solitaire_envs.jit.seen import copy_histories, histories, room_in
 from solitaire_envs.runtime import engine
-from solitaire_envs.runtime.engine import CLEARED, DEAL, GAME, ILLEGAL, MOVES, TERMINATED, TRUNCATED, WON
+from solitaire_envs.runtime.engine import CLEARED, DEAL, GAME, ILLEGAL, MOVES, NO_CAP, TERMINATED, TRUNCATED, WON
 from solitaire_envs.runtime.starts import GIVEN_POSITION, NEXT_DEAL, checked_states, follow
-from solitaire_envs.runtime.views import MenuView, View, view_of
+from solitaire_envs.runtime.views import View, view_of
 
 KEYWORDS = (
     "encoding",
@@ -36,7 +37,6 @@ KEYWORDS = (
 )
 MOST_ENVS = 2**22
 MOST_THREADS = 256
-_NO_CAP = 2**62
 
 
 class Step(NamedTuple):
@@ -56,11 +56,6 @@ class Step(NamedTuple):
     def truncated(self) -> Array:
         return self.flags[TRUNCATED]
 
-    @property
-    def moves(self) -> Array:
-        """Of a menu: how many single moves the last step or the reset played."""
-        return self.numbers[MOVES]
-
     def info(self, with_game: bool = False) -> dict[str, Any]:
         info = {
             "action_mask": self.masks,
@@ -79,7 +74,8 @@ class Step(NamedTuple):
 class Batch:
     """`size` episodes of one game; or, through the menu, of a list of games. docs/envs.md describes the keywords.
 
-    With `capped`, no `max_episode_steps` means each game's own cap. Without, it means none.
+    With `capped`, no `max_episode_steps` means each game's own cap. Without, it means none. `max_moves` is a cap
+    in their place that counts single moves and illegal actions. A step that would pass it stops there.
     """
 
     def __init__(
@@ -96,6 +92,7 @@ class Batch:
         shuffle_deals: bool = False,
         max_episode_steps: int | None = None,
         capped: bool = False,
+        max_moves: int | None = None,
         auto_reset: bool = False,
         threads: int = 1,
         **options: Any,
@@ -105,31 +102,34 @@ class Batch:
         if self.is_mixed and encoding not in (None, MENU):
             raise InputError(f"Several games share only the encoding 'menu', not {brief(encoding)}.")
         self.encoding_name = (MENU if self.is_mixed else "features") if encoding is None else encoding
-        self.views = [view_of(each, _resolved(each, options), self.encoding_name) for each in self.games]
+        families = tuple(sorted({each.family for each in self.games if each.family})) if self.is_mixed else ()
+        self.views = [view_of(each, self._resolved(each, options), self.encoding_name, families) for each in self.games]
         self.game = self.games[0]
         self.options = self.views[0].options
         self.n_actions = self.views[0].n_actions
-        self.is_menu = self.encoding_name == MENU
-        self.mask_repeats = self.is_menu if mask_repeats is None else flag("mask_repeats", mask_repeats)
+        steps = self.views[0].steps
+        self.reports_moves = steps.are_compound
+        """Whether `info` says how many single moves a step made."""
+        self.mask_repeats = self.encoding_name == MENU if mask_repeats is None else flag("mask_repeats", mask_repeats)
         self.on_illegal = one_of("on_illegal", on_illegal, ("ignore", "terminate", "raise"))
-        dynamics = self.views[0].dynamics
-        self.episodes = records(_up_to(MOST_ENVS, "The number of envs", size), engine.episode_type(dynamics))
+        self.episodes = records(_up_to(MOST_ENVS, "The number of envs", size), engine.episode_type(steps))
         self.episodes["state"] = self.views[0].blank()
         self.seen = histories(size, 30) if self.mask_repeats else np.zeros((size, 0), np.int64)
         self.threads = min(_up_to(MOST_THREADS, "threads", threads), size)
 
         pays_progress = one_of("reward", reward, ("win", "progress")) == "progress"
-        self.setups = setups = records(len(self.views), engine.setup_type(dynamics))
+        self.setups = setups = records(len(self.views), engine.setup_type(steps))
         setups["blank"] = [view.blank()[0] for view in self.views]
-        setups["max_steps"] = [_cap(each, max_episode_steps, capped) for each in self.games]
+        setups["max_steps"] = [max_moves or _cap(view, max_episode_steps, capped) for view in self.views]
         setups["progress_reward"] = [pays_progress / view.full_progress for view in self.views]
         setups["mask_repeats"] = self.mask_repeats
         setups["shuffle_deals"] = flag("shuffle_deals", shuffle_deals)
         setups["illegal_ends"] = on_illegal == "terminate"
         setups["auto_reset"] = auto_reset
+        setups["caps_moves"] = max_moves is not None
 
         self.deals = np.empty(0, np.int64)
-        self.positions = records(0, dynamics.state)
+        self.positions = records(0, steps.state)
         if deals is not None and positions is not None:
             raise InputError("Give either deals or positions, not both.")
         if deals is not None:
@@ -141,9 +141,18 @@ class Batch:
         """Whether the next illegal action that is ignored brings a warning."""
         self._bind()
 
+    def _resolved(self, game: Game, options: Options) -> Options:
+        try:
+            for name in options:
+                if name not in game.options:
+                    one_of(f"option of {game.title}", name, [*game.options, *KEYWORDS])
+            return game.resolve(options)
+        except InputError as error:
+            raise InputError(f"{game.name}: {error}" if len(self.games) > 1 else str(error)) from None
+
     def _bind(self) -> None:
         self.encoding = self.views[0].encoding
-        self.drivers = engine.drivers(self.views[0].dynamics, self.encoding.write)
+        self.drivers = engine.drivers(self.views[0].steps, self.encoding.write)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("encoding", "drivers")}
@@ -156,18 +165,9 @@ class Batch:
         return len(self.episodes)
 
     def observation_space(self) -> gym.spaces.Box:
-        """Of one game. Its attribute `solitaire` states the games, the rules and the view, as plain data.
-
-        SB3 stores a model's space with its attributes, so a saved model can be played as it was trained.
-        """
-        space = self.encoding.space()
-        vars(space)["solitaire"] = {
-            "games": [game.description or game.name for game in self.games],
-            "options": dict(self.options) if len(self.games) == 1 else {},
-            "encoding": self.encoding_name,
-            "mask_repeats": self.mask_repeats,
-        }
-        return space
+        """Of one env. It states the games, their options and the view."""
+        played = [(view.game, view.options) for view in self.views]
+        return marked(self.encoding.space(), played, self.encoding_name, self.mask_repeats)
 
     def view(self, row: int) -> View:
         """The game that an env is playing."""
@@ -290,30 +290,31 @@ class Batch:
     def parse_action(self, name: str, row: int = 0) -> int:
         return self.view(row).parse_action(self.episodes[row].state, name)
 
+    def moves_of(self, action: int, row: int = 0) -> list[int]:
+        """The game's actions that an action would make in an env, up to the first card that turns up."""
+        return self.view(row).moves_of(self.episodes[row].state, action)
+
     def menu(self, row: int) -> list[list[int]]:
-        """For each row of an env's menu, the game's actions up to the first card that turns up."""
+        """`moves_of` each row of an env's menu."""
         self.require_start()
-        view = self._menu_view(row)
-        return [] if self.episodes[row].over else view.rows(self.episodes[row].state)
+        rows = self.view(row).rows(self.episodes[row].state)
+        return [] if self.episodes[row].over else rows
 
     def menu_names(self, row: int) -> list[list[str]]:
         return [list(map(self.view(row).game.action_name, actions)) for actions in self.menu(row)]
 
+    @property
+    def last_move_counts(self) -> Array:
+        """For each env, how many single moves its last step or its reset played."""
+        return self.episodes["single_moves"]
+
     def last_moves(self, row: int) -> list[int]:
-        """The game's actions that the last step or the reset of a menu played."""
-        episode = self.episodes[row]
-        return self._menu_view(row).game_actions[episode.state.trail.actions[: episode.single_moves]].tolist()
+        """Those moves in one env, as the game's actions."""
+        return self.view(row).last_moves(self.episodes[row : row + 1]).tolist()
 
     def all_last_moves(self) -> Array:
-        """`last_moves` of every env of one game, one after the other. `Step.moves` says how many each has."""
-        counts = self.episodes["single_moves"]
-        trails = self.episodes["state"]["trail"]["actions"][:, : counts.max()]
-        return self._menu_view(0).game_actions[trails[np.arange(trails.shape[1]) < counts[:, None]]]
-
-    def _menu_view(self, row: int) -> MenuView:
-        if not isinstance(view := self.view(row), MenuView):
-            raise InputError(f"This env has the encoding {self.encoding_name!r}. A menu needs encoding='menu'.")
-        return view
+        """`last_moves` of every env of one game, one after the other."""
+        return self._only_view().last_moves(self.episodes)
 
     def require_start(self) -> None:
         if not self.started:
@@ -355,22 +356,15 @@ class Batch:
             np.empty((size, self.n_actions), np.int8),
             np.empty(size),
             np.empty((4, size), np.bool_),
-            np.empty((GAME + 1 if self.is_menu else MOVES, size), np.int64),
+            np.empty((GAME + 1 if self.reports_moves else MOVES, size), np.int64),
         )
 
 
-def _resolved(game: Game, options: Options) -> Options:
-    for name in options:
-        if name not in game.options:
-            one_of(f"option of {game.title}", name, [*game.options, *KEYWORDS])
-    return game.resolve(options)
-
-
-def _cap(game: Game, max_episode_steps: int | None, capped: bool) -> int:
+def _cap(view: View, max_episode_steps: int | None, capped: bool) -> int:
     """As in `gym.make`, -1 means no cap."""
     if max_episode_steps is None:
-        return game.max_steps if capped else _NO_CAP
-    return _NO_CAP if max_episode_steps == -1 else whole_number("max_episode_steps", max_episode_steps)
+        return view.game.step_cap(view.options) if capped else NO_CAP
+    return NO_CAP if max_episode_steps == -1 else whole_number("max_episode_steps", max_episode_steps)
 
 
 def _up_to(most: int, what: str, given: int) -> int:

@@ -13,7 +13,7 @@ from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
 from solitaire_envs.jit.machine import copy_record, scratch, unwritten
 from solitaire_envs.jit.moves import move_set_type
-from solitaire_envs.runtime.dynamics import single_moves
+from solitaire_envs.runtime.steps import single_moves
 
 ALL_SOUND = -1  # what a driver returns instead of the first row at fault
 

@@ -1,4 +1,4 @@
-"""The compiled life of an episode, for any game and for the menu: deal, step, reward, mask and observe."""
+"""The compiled life of an episode, for any `Steps`: deal, step, reward, mask and observe."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,49 +10,52 @@ from solitaire_envs.jit.chance import random_below
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
 from solitaire_envs.jit.machine import CACHE_LINE, clear, copy_record, prefetch
 from solitaire_envs.jit.moves import is_allowed, move_set_type
-from solitaire_envs.runtime.dynamics import Dynamics
 from solitaire_envs.runtime.starts import GIVEN_POSITION, LISTING, NEXT_DEAL, next_start
+from solitaire_envs.runtime.steps import Steps
 
 TERMINATED, TRUNCATED, WON, ILLEGAL = range(4)  # rows of `flags`
-DEAL, CLEARED, MOVES, GAME = range(4)  # rows of `numbers`. Only a menu has the last two
+DEAL, CLEARED, MOVES, GAME = range(4)  # rows of `numbers`. Only compound steps have the last two
 
+NO_CAP = 2**62
 _LONG_MASK = 1024  # actions
 _TABLE_BYTES = 6 * CACHE_LINE  # a menu's episode starts with its table
 
 
 @cache  # Numba compares an equal but distinct dtype field by field, at every call
-def episode_type(dynamics: Dynamics) -> np.dtype[Any]:
+def episode_type(steps: Steps) -> np.dtype[Any]:
     """All that one env stores."""
     return record_type(
-        state=dynamics.state,
+        state=steps.state,
         listing=LISTING,
         deal=np.int64,
         stream=np.int64,  # draws games and deals
         cursor=np.int64,  # the next index into its list
-        steps=np.int64,
+        steps=np.int64,  # toward the cap
         game=np.uint32,  # its index among the batch's setups
         cleared=np.int16,
         progress=np.int16,
         single_moves=np.int16,  # of the last step
+        action=np.int16,  # the last that was played
         over=np.bool_,
         won=np.bool_,
         terminated=np.bool_,  # unlike `over`, only once a step has reported it
         truncated=np.bool_,
-        moves=move_set_type(dynamics.most_actions)["moves"],
+        moves=move_set_type(steps.most_actions)["moves"],
     )
 
 
 @cache
-def setup_type(dynamics: Dynamics) -> np.dtype[Any]:
+def setup_type(steps: Steps) -> np.dtype[Any]:
     """What the episodes of one game share."""
     return record_type(
-        blank=dynamics.state,  # holds its rules, and no cards
+        blank=steps.state,  # holds its rules, and no cards
         max_steps=np.int64,
         progress_reward=np.float64,  # for each unit of progress
         mask_repeats=np.bool_,
         shuffle_deals=np.bool_,
         illegal_ends=np.bool_,
         auto_reset=np.bool_,
+        caps_moves=np.bool_,  # the cap counts single moves, and a step stops short where it would pass it
     )
 
 
@@ -97,30 +100,36 @@ def _fetch_early(episodes: Array, observations: Array, i: int) -> None:
 
 
 @cache
-def _episode_steps(dynamics: Dynamics) -> tuple[Callable[..., None], Callable[..., tuple[float, bool]]]:
-    deal = dynamics.deal
-    open_episode = dynamics.open_episode
-    play = dynamics.play
-    list_moves = dynamics.list_moves
-    cleared = dynamics.cleared
-    progress = dynamics.progress
-    is_won = dynamics.is_won
-    is_menu = dynamics.is_menu
+def _episode_steps(steps: Steps) -> tuple[Callable[..., None], Callable[..., tuple[float, bool]]]:
+    deal = steps.deal
+    open_episode = steps.open_episode
+    play = steps.play
+    list_actions = steps.list_actions
+    cleared = steps.cleared
+    progress = steps.progress
+    is_won = steps.is_won
+    are_compound = steps.are_compound
 
     @jitable
-    def assess(episode: Record, setup: Record, seen: Array) -> None:
-        """Bring all that follows from the state up to date."""
+    def moves_allowed(episode: Record, setup: Record) -> int:
+        return setup.max_steps - episode.steps if are_compound and setup.caps_moves else NO_CAP
+
+    @jitable
+    def assess(episode: Record, setup: Record, seen: Array, moves: int, allowed: int) -> None:
+        """Bring all up to date after a step of so many single moves. One that the cap cut short ends no game."""
+        episode.single_moves = min(moves, allowed)
         episode.cleared = cleared(episode.state)
         episode.progress = progress(episode.state)
         episode.won = is_won(episode.state)
-        has_moves = list_moves(episode.state, episode.moves, setup.mask_repeats, seen)
+        has_moves = list_actions(episode.state, episode.moves, setup.mask_repeats, seen)
         if episode.won or not has_moves:
             _finish(episode)
+            episode.over = moves <= allowed
 
     @jitable
     def begin(episode: Record, setups: Array, seen: Array, deals: Array, positions: Array, number: int) -> None:
         """`number` is a deal, NEXT_DEAL, or GIVEN_POSITION for the state that the episode holds."""
-        if is_menu and len(setups) > 1:
+        if are_compound and len(setups) > 1:
             episode.game = random_below(episode, len(setups))
             copy_record(episode.state, setups[episode.game].blank)
         setup = setups[episode.game]
@@ -131,25 +140,29 @@ def _episode_steps(dynamics: Dynamics) -> tuple[Callable[..., None], Callable[..
         episode.over = episode.terminated = episode.truncated = False
         if number != GIVEN_POSITION:
             deal(episode.state, number)
-        episode.single_moves = open_episode(episode.state)
+        allowed = moves_allowed(episode, setup)
+        moves = open_episode(episode.state, allowed)
         if setup.mask_repeats:
             clear(seen)
-        assess(episode, setup, seen)
+        assess(episode, setup, seen, moves, allowed)
+        if are_compound and setup.caps_moves:
+            episode.steps = episode.single_moves
 
     @jitable
     def advance(episode: Record, setup: Record, seen: Array, action: int) -> tuple[float, bool]:
         """Take one step. Returns its reward, and whether the action was illegal."""
         before = episode.progress
         illegal = not episode.over and (action < 0 or not is_allowed(episode.moves, action))
+        allowed = moves_allowed(episode, setup)
         episode.single_moves = 0
         if illegal:
             if setup.illegal_ends:
                 _finish(episode)
-        elif not episode.over:
-            episode.single_moves = play(episode.state, action)
-            assess(episode, setup, seen)
+        elif not episode.over and allowed > 0:
+            episode.action = action
+            assess(episode, setup, seen, play(episode.state, action, allowed), allowed)
         reward = setup.progress_reward * (episode.progress - before) + (episode.won and not episode.terminated)
-        episode.steps += 1
+        episode.steps += max(episode.single_moves, 1) if are_compound and setup.caps_moves else 1
         episode.terminated = episode.over
         episode.truncated = episode.steps >= setup.max_steps
         return reward, illegal
@@ -158,11 +171,11 @@ def _episode_steps(dynamics: Dynamics) -> tuple[Callable[..., None], Callable[..
 
 
 @cache
-def drivers(dynamics: Dynamics, observe: Callable[[Record, Array], None]) -> Drivers:
-    """The entry points for some dynamics and an encoding's `write`. `Batch` checks their arguments."""
-    begin, advance = _episode_steps(dynamics)
-    write_mask = dynamics.write_mask
-    is_menu = dynamics.is_menu
+def drivers(steps: Steps, observe: Callable[[Record, Array], None]) -> Drivers:
+    """The entry points for some steps and an encoding's `write`. `Batch` checks their arguments."""
+    begin, advance = _episode_steps(steps)
+    write_mask = steps.write_mask
+    are_compound = steps.are_compound
 
     @jitable
     def report(episode: Record, i: int, observations: Array, masks: Array, numbers: Array) -> None:
@@ -170,7 +183,7 @@ def drivers(dynamics: Dynamics, observe: Callable[[Record, Array], None]) -> Dri
         write_mask(episode.moves, masks[i])
         numbers[DEAL, i] = episode.deal
         numbers[CLEARED, i] = episode.cleared
-        if is_menu:
+        if are_compound:
             numbers[MOVES, i] = episode.single_moves
             numbers[GAME, i] = episode.game
 
@@ -198,12 +211,12 @@ def drivers(dynamics: Dynamics, observe: Callable[[Record, Array], None]) -> Dri
         """Step one thread's part of the batch. Returns its illegal actions and its longest episode."""
         illegal_actions = longest = 0
         for i in range(part * len(episodes) // parts, (part + 1) * len(episodes) // parts):
-            if is_menu:
+            if are_compound:
                 _fetch_early(episodes, observations, i)
             elif masks.shape[1] > _LONG_MASK:
                 _fetch_row(masks, i)
             episode = episodes[i]
-            setup = setups[episode.game if is_menu else 0]
+            setup = setups[episode.game if are_compound else 0]
             if setup.auto_reset and (episode.terminated or episode.truncated):
                 begin(episode, setups, seen[i], deals, positions, NEXT_DEAL)
                 rewards[i], illegal = 0.0, False
@@ -228,12 +241,12 @@ def drivers(dynamics: Dynamics, observe: Callable[[Record, Array], None]) -> Dri
         write_mask(episode.moves, mask)
         return reward, episode.terminated, episode.won, illegal, episode.cleared
 
-    return Drivers(_starter(dynamics), driver(show), driver(step), driver(step_one))
+    return Drivers(_starter(steps), driver(show), driver(step), driver(step_one))
 
 
 @cache
-def _starter(dynamics: Dynamics) -> Callable[..., None]:
-    begin, _ = _episode_steps(dynamics)
+def _starter(steps: Steps) -> Callable[..., None]:
+    begin, _ = _episode_steps(steps)
 
     def start(
         episodes: Array, setups: Array, seen: Array, deals: Array, positions: Array, rows: Array, wanted: Array
@@ -245,9 +258,9 @@ def _starter(dynamics: Dynamics) -> Callable[..., None]:
 
 
 @cache
-def resampler(dynamics: Dynamics) -> Callable[[Array, Array], None]:
+def resampler(steps: Steps) -> Callable[[Array, Array], None]:
     """(episodes, rngs): reorder each game's hidden cards."""
-    shuffle_hidden = dynamics.shuffle_hidden
+    shuffle_hidden = steps.shuffle_hidden
 
     def resample(episodes: Array, rngs: Array) -> None:
         for i in range(len(episodes)):

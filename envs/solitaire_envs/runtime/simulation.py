@@ -13,7 +13,7 @@ from solitaire_envs.jit.machine import copy_record, count_bits, scratch
 from solitaire_envs.jit.moves import NO_MOVE, is_allowed, is_empty, move_set_type, next_move
 from solitaire_envs.jit.sealing import checksum
 from solitaire_envs.runtime.checks import ALL_SOUND
-from solitaire_envs.runtime.dynamics import single_moves
+from solitaire_envs.runtime.steps import single_moves
 
 _RNG = record_type(stream=np.int64)
 

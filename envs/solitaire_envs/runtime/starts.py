@@ -46,7 +46,7 @@ def checked_states(view: View, positions: Any) -> Array:
     positions = [positions] if isinstance(positions, Mapping) else positions
     if not isinstance(positions, Sequence | np.ndarray) or isinstance(positions, str) or len(positions) == 0:
         raise InputError(f"positions must be a list of at least one position, not {brief(positions)}.")
-    states = records(len(positions), view.dynamics.state)
+    states = records(len(positions), view.steps.state)
     for index, position in enumerate(positions):
         try:
             states[index] = view.state_of(position)[0]

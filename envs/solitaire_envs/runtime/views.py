@@ -1,121 +1,134 @@
-"""A view: one game under its options, as a batch holds it. A plain view steps by single moves, a menu by rows."""
+"""A view: one game under its options and in one encoding, as a batch holds it."""
 
 import re
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 
 import numpy as np
 
 from solitaire_envs.core.errors import InputError, one_of
 from solitaire_envs.core.game import MENU, Game
-from solitaire_envs.core.layout import Position
+from solitaire_envs.core.layout import Position, Table
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array, Record, records
-from solitaire_envs.menu.building import rules as menu
-from solitaire_envs.menu.building.compound import TRAIL
-from solitaire_envs.menu.columns import ROWS
-from solitaire_envs.runtime import dynamics
+from solitaire_envs.menu.families import MENUS
+from solitaire_envs.runtime.menu_steps import menu_steps, move_finder, row_speller
+from solitaire_envs.runtime.steps import single_moves
+
+_COUNT = re.compile(r":\d+")
+_PLACE = re.compile(r"\w+")
 
 
-def view_of(game: Game, options: Options, encoding: str) -> "View":
-    """`options` are resolved."""
+def view_of(game: Game, options: Options, encoding: str, families: tuple[str, ...] = ()) -> "View":
+    """`options` are resolved. `families` are those of all the games that share a batch of menus."""
     if encoding == MENU and MENU not in game.encoding_names:
         raise InputError(
-            f"{game.title} has no menu, because it is not a building game. Its encodings are: "
+            f"{game.title} has no menu, because it has no description. Its encodings are: "
             f"{', '.join(game.encoding_names)}."
         )
-    kind = MenuView if one_of("encoding", encoding, game.encoding_names) == MENU else View
-    return kind(game, options, encoding)
+    return View(game, options, one_of("encoding", encoding, game.encoding_names), families)
 
 
 class View:
-    def __init__(self, game: Game, options: Options, encoding: str) -> None:
+    """Translates between a game and the `Steps` that play it, each of which makes some of the game's single moves.
+
+    Under the menu, a game with code of its own is played as its description, whose moves are then named as its own.
+    """
+
+    def __init__(self, game: Game, options: Options, encoding: str, families: tuple[str, ...]) -> None:
         self.game = game
         self.options = options
         self.encoding_name = encoding
-        self.dynamics = dynamics.single_moves(game.rules)
-        self.encoding = game.encodings[encoding]
-        self.n_actions = game.n_actions
-        self.full_progress = game.to_clear
+        self._families = families
+        self._played = game
+        self._menu = None
+        self._family_index = 0
+        self._fields: tuple[str, ...] = ()  # from a state of the steps to its menu
+        if encoding != MENU:
+            self.steps = single_moves(game.rules)
+            self.encoding = game.encodings[encoding]
+            self.n_actions = game.n_actions
+            self.full_progress = game.to_clear
+            return
+        assert game.described is not None and game.family is not None
+        self._played = game if game.description else game.described(options)
+        self._menu = MENUS[game.family]
+        self.steps, self.encoding = menu_steps(families or (game.family,))
+        self.n_actions = self.steps.most_actions
+        self.full_progress = self._menu.full_progress(self._played)
+        if len(families) > 1:
+            self._family_index = families.index(game.family)
+            self._fields = (("first", "second")[self._family_index],)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return view_of, (self.game, self.options, self.encoding_name)
+        return view_of, (self.game, self.options, self.encoding_name, self._families)
 
     def blank(self) -> Array:
         """An array of one state that holds the rules and no cards."""
-        return self.game.blank(self.options)
+        return self._with_table(self._played.blank(self.options if self._played is self.game else {}))
 
     def state_of(self, position: Position) -> Array:
         """An array of one state, from a position that is checked first."""
-        return self.game.state_of(position, self.options)
-
-    def position_of(self, state: Record) -> Position:
-        return self.game.position_of(state)
-
-    def game_state(self, state: Record) -> Record:
-        """A state as the game's own functions take it."""
-        return state
-
-    def action_name(self, state: Record, action: int) -> str:
-        return self.game.action_name(action)
-
-    def parse_action(self, state: Record, name: str) -> int:
-        return self.game.parse_action(name)
-
-    def check_action(self, action: object) -> int:
-        return self.game.check_action(action)
-
-
-class MenuView(View):
-    """Klondike and FreeCell are played as a description of each, whose moves are then named as theirs."""
-
-    def __init__(self, game: Game, options: Options, encoding: str) -> None:
-        assert game.described is not None
-        self.game = game
-        self.options = options
-        self.encoding_name = encoding
-        self.dynamics = dynamics.MENU
-        self.encoding = menu.ENCODING
-        self.n_actions = ROWS
-        self._described = game.described(options)
-        self.full_progress = game.to_clear + sum(self._described.fixed["dealt_face_down"])
-
-    def blank(self) -> Array:
-        return _with_menu(self._described.blank({}))
-
-    def state_of(self, position: Position) -> Array:
-        super().state_of(position)  # the game's own checks and messages
-        keys = [*(zone.key for zone in self._described.zones), *self._described.tallies]
-        return _with_menu(self._described.state_of({key: position[key] for key in keys}, {}))
+        own = self.game.state_of(position, self.options)
+        if self._played is self.game:
+            return self._with_table(own)
+        states = self.blank()
+        theirs = {ours: name for name, ours in self.game.own_names.items()}
+        self._played.write(self._table_in(states)[0], _renamed(self.game.read(own[0]), theirs))
+        return states
 
     def position_of(self, state: Record) -> Position:
         return self.game.position_of(self.game_state(state))
 
     def game_state(self, state: Record) -> Record:
-        if self.game.description:
-            return state.table
-        states = self.game.blank(self.options)
-        self.game.write(states[0], self._described.read(state.table))
-        return states[0]
+        """A state as the game's own functions take it."""
+        table = self._table_in(state)
+        if self._played is self.game:
+            return table
+        own = self.game.blank(self.options)[0]
+        zones = [*(zone.key for zone in self._played.zones), *self._played.tallies]
+        read = self._played.read(table)
+        self.game.write(own, read | _renamed({key: read[key] for key in zones}, self.game.own_names))
+        return own
 
-    @cached_property
-    def game_actions(self) -> Array:
-        """For each action of the description, the game's own; or -1 for one that is never legal."""
-        if self.game.description:
-            return np.arange(self.game.n_actions)
-        numbers = {name: action for action, name in enumerate(self.game.actions)}
-        return np.array([numbers.get(re.sub(r":\d+", "", name), -1) for name in self._described.actions])
+    def last_moves(self, episodes: Array) -> Array:
+        """The game's actions that the last step or the reset played: those of each episode, one after the other."""
+        counts = episodes["single_moves"]
+        if self._menu is None:
+            return episodes["action"][counts > 0].astype(np.int64)
+        lines = self._menu_in(episodes["state"])["line"]["actions"][:, : counts.max(initial=0)]
+        return self._game_actions[lines[np.arange(lines.shape[1]) < counts[:, None]]]
+
+    def moves_of(self, state: Record, action: int) -> list[int]:
+        """The game's actions that an action makes, up to the first card that turns up. An empty row makes none."""
+        action = self.check_action(action)
+        if self._menu is None:
+            return [action]
+        rows = self.rows(state)
+        return rows[action] if action < len(rows) else []
 
     def rows(self, state: Record) -> list[list[int]]:
-        """For each row in use, the game's actions up to the first card that turns up."""
-        trails = records(state.n_rows, TRAIL)
-        menu.spell_rows(np.array([state], menu.STATE), trails)
-        return [self.game_actions[trail.actions[: trail.length]].tolist() for trail in trails]
+        """`moves_of` each row in use."""
+        if self._menu is None:
+            raise InputError(f"This env has the encoding {self.encoding_name!r}. A menu needs encoding='menu'.")
+        states = np.array([self._menu_in(state)], self._menu.state)
+        lines = records(states["n_rows"][0], self._menu.state["line"])
+        row_speller(self._menu)(states, lines)
+        return [self._game_actions[line.actions[: line.length]].tolist() for line in lines]
+
+    def ran_out_of_rows(self, states: Array, lost: Array) -> Array:
+        """For some indices of games that are lost: whether the rules still allow a move, but the menu had none."""
+        found = np.zeros(len(lost), np.bool_)
+        if self._menu and len(lost):
+            move_finder(self._menu)(self._table_in(states)[lost], found)
+        return found
 
     def action_name(self, state: Record, action: int) -> str:
-        rows = self.rows(state)
-        return " ".join(map(self.game.action_name, rows[action])) if self.check_action(action) < len(rows) else "no row"
+        return " ".join(map(self.game.action_name, self.moves_of(state, action))) or "no row"
 
     def parse_action(self, state: Record, name: str) -> int:
+        if self._menu is None:
+            return self.game.parse_action(name)
         wanted = [self.game.parse_action(move) for move in str(name).split()]
         rows = self.rows(state)
         if wanted not in rows:
@@ -123,14 +136,38 @@ class MenuView(View):
         return rows.index(wanted)
 
     def check_action(self, action: object) -> int:
-        if not isinstance(action, int | np.integer) or not 0 <= action < ROWS:
+        if self._menu is None:
+            return self.game.check_action(action)
+        if not isinstance(action, int | np.integer) or not 0 <= action < self.n_actions:
             raise InputError(
-                f"Action {action!r} is outside the action space of the menu: its rows are 0 to {ROWS - 1}."
+                f"Action {action!r} is outside the action space of the menu: its rows are 0 to {self.n_actions - 1}."
             )
         return int(action)
 
+    def _menu_in(self, states: Record) -> Record:
+        return reduce(getitem, self._fields, states)
 
-def _with_menu(tables: Array) -> Array:
-    states = records(len(tables), menu.STATE)
-    states["table"] = tables
-    return states
+    def _table_in(self, states: Record) -> Record:
+        return self._menu_in(states)["table"] if self._menu else states
+
+    def _with_table(self, tables: Array) -> Array:
+        states = records(len(tables), self.steps.state)
+        self._table_in(states)[:] = tables
+        if self._fields:
+            states["family"] = self._family_index
+        return states
+
+    @cached_property
+    def _game_actions(self) -> Array:
+        """For each action of the game that is played, the game's own; or -1 for one that is never legal."""
+        if self._played is self.game:
+            return np.arange(self.game.n_actions)
+        numbers = {name: action for action, name in enumerate(self.game.actions)}
+        return np.array([numbers.get(self._own_name(name), -1) for name in self._played.actions])
+
+    def _own_name(self, move: str) -> str:
+        return _PLACE.sub(lambda place: self.game.own_names.get(place[0], place[0]), _COUNT.sub("", move))
+
+
+def _renamed(table: Table, names: Options) -> Table:
+    return {names.get(key, key): piles for key, piles in table.items()}

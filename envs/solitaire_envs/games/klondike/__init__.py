@@ -8,7 +8,6 @@ from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Choices, Options
 from solitaire_envs.games.building.game import BuildingGame
-from solitaire_envs.games.building.words import waste_remarks
 from solitaire_envs.games.klondike import encodings, knowledge, memory, rules
 from solitaire_envs.games.klondike.rules import (
     ACCEPTS,
@@ -21,6 +20,7 @@ from solitaire_envs.games.klondike.rules import (
     TARGETS,
     WASTE,
 )
+from solitaire_envs.games.waste import waste_remarks
 from solitaire_envs.jit.compiling import Record
 
 PLACES = tuple(f"t{pile}" for pile in range(PILES))

@@ -1,5 +1,7 @@
 """The table of a removal game: where its places lie, and the way between a state and lists of cards."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from solitaire_envs.core.cards import DECK, FACE_DOWN, FULL_DECK, NO_CARD
@@ -21,9 +23,11 @@ _MOST_IN_ONE_ROW = 13
 def zones_of(full: Description) -> tuple[Zone, ...]:
     """The shape lies at the top and the piles at the bottom, with the stock, the waste and the heaps between."""
     layout = [*_shape_zone(full), *_piles_zone(full)]
+    widest = max(map(_width, layout), default=0)
+    layout = [replace(zone, at=((widest - _width(zone)) / 2, zone.at[1])) for zone in layout]
     waste_width = 0 if full["stock"] != "waste" else 2 if full["draw"] == 3 else 1
     width = (full["stock"] != "none") + waste_width + len(heap_names(full))
-    column = max(max(map(_width, layout), default=0) - width, 0) / 2
+    column = max(widest - width, 0) / 2
     zones = []
     if full["stock"] != "none":
         most_cards = _tallest_pile(full) if full["stock"] == "piles" else cards_in_stock(full)

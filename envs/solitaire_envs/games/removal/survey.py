@@ -23,7 +23,7 @@ from solitaire_envs.games.removal.table import (
     top_card,
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import lowest_bit
+from solitaire_envs.jit.machine import copy_bytes, lowest_bit
 
 _BY_RANK = (np.int8, RANK_LIMIT)
 SURVEY = record_type(
@@ -122,10 +122,22 @@ def find_leaving(state: Record, survey: Record) -> None:
 
 
 @subroutine
-def survey_table(state: Record, survey: Record) -> None:
-    """`survey` must be zeroed. It reads every card, so a player's state must have been through `forget_unknown`."""
+def _survey_cards_in_sight(state: Record, survey: Record) -> None:
     _count_layout(state, survey)
     _count_stretch(state, start_of(state, TALON), stock_start(state), survey.in_waste)
     _count_stretch(state, stock_start(state), end_of(state, TALON), survey.in_stock)
-    _count_unseen(state, survey)
     find_leaving(state, survey)
+
+
+@subroutine
+def survey_table(state: Record, survey: Record) -> None:
+    """`survey` must be zeroed. It reads every card, so a player's state must have been through `forget_unknown`."""
+    _survey_cards_in_sight(state, survey)
+    _count_unseen(state, survey)
+
+
+@jitable
+def survey_again(state: Record, earlier: Record, survey: Record) -> None:
+    """`survey_table` for a position in which no card has become known since an `earlier` survey."""
+    _survey_cards_in_sight(state, survey)
+    copy_bytes(survey.unseen, 0, earlier.unseen)

@@ -58,7 +58,7 @@ def _note_target(table: Record, survey: Record, waiting: int, target: int, card:
         facts[Fact.COVERS_WANTED] = goes_up(table, host)
         facts[Fact.TARGET_FACE_DOWN] = table.face_down[target]
         facts[Fact.TARGET_BREAKS] = survey.piles[target].tallies[Tally.BREAKS]
-        facts[Fact.RIVALS] = count_bits(accepted_by(table, host) & waiting & ~bit(card))
+        facts[Fact.OTHERS_WAITING] = count_bits(accepted_by(table, host) & waiting & ~bit(card))
 
 
 @subroutine

@@ -28,7 +28,7 @@ from solitaire_envs.menu.columns import COLUMNS, FACTS, LIMIT, ROW_UNITS, ROWS, 
 
 STATE = record_type(
     table=described.STATE,
-    trail=TRAIL,  # the single moves of the last step
+    line=TRAIL,  # the single moves of the last step
     n_rows=np.int64,
     competing=np.int64,  # the rows that there would be, were there no limit
     rows=(np.int32, ROWS + 1),  # and one more, for a row that competes for a place
@@ -154,15 +154,15 @@ def deal_number(state: Record, number: int) -> None:
 @jitable
 def open_episode(state: Record) -> int:
     """Returns the number of single moves made."""
-    look_through_stock(state.table, state.trail)
-    return state.trail.length
+    look_through_stock(state.table, state.line)
+    return state.line.length
 
 
 @jitable
 def play(state: Record, action: int) -> int:
     """Returns the number of single moves made."""
-    play_row(state.table, state.rows[action], state.trail)
-    return state.trail.length
+    play_row(state.table, state.rows[action], state.line)
+    return state.line.length
 
 
 @jitable

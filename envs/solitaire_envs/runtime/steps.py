@@ -1,4 +1,4 @@
-"""`Dynamics`: what the engine steps. That is a game's rules, move by move; or the menu of any building game."""
+"""`Steps`: what one action of an env does. It makes some single moves, and says how many."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.core.game import Rules
-from solitaire_envs.games.building import knowledge
-from solitaire_envs.games.building import rules as described
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import clear, copy_of, lowest_bit, scratch
 from solitaire_envs.jit.moves import (
@@ -22,30 +20,32 @@ from solitaire_envs.jit.moves import (
     write_sparse_mask,
 )
 from solitaire_envs.jit.seen import add_to_history, in_history
-from solitaire_envs.menu.building import rules as menu
-from solitaire_envs.menu.columns import ROWS
 
 
-@dataclass(frozen=True, eq=False)
-class Dynamics:
-    """All functions are `jitable`."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Steps:
+    """All functions are `jitable`.
+
+    Attributes:
+        are_compound: Whether a step may make several moves.
+        deal: (state, number).
+        open_episode: (state, most_moves). Make the moves that come before the first step, as `play` does.
+        play: (state, action, most_moves). Returns how many single moves the step has, and makes at most so many.
+        list_actions: (state, actions, mask_repeats, history). Write their set, and tell whether there are any.
+        write_mask: (actions, mask).
+        progress: (state). What the reward `progress` pays for.
+    """
 
     state: np.dtype[Any]
     most_actions: int
-    is_menu: bool
+    are_compound: bool
     deal: Callable[[Record, int], None]
-    """(state, number)"""
-    open_episode: Callable[[Record], int]
-    """(state): make the moves that come before the first step, and return their number."""
-    play: Callable[[Record, int], int]
-    """(state, action): returns the number of single moves."""
-    list_moves: Callable[[Record, Array, bool, Array], bool]
-    """(state, moves, mask_repeats, history): write the set of actions, and tell whether there are any."""
+    open_episode: Callable[[Record, int], int]
+    play: Callable[[Record, int, int], int]
+    list_actions: Callable[[Record, Array, bool, Array], bool]
     write_mask: Callable[[Array, Array], None]
-    """(moves, mask)"""
     cleared: Callable[[Record], int]
     progress: Callable[[Record], int]
-    """(state): what the reward `progress` pays for."""
     is_won: Callable[[Record], bool]
     shuffle_hidden: Callable[[Record, Record], None]
 
@@ -65,29 +65,29 @@ def key_after_move(rules: Rules, key: Callable[[Record], int]) -> Callable[[Reco
 
 
 @jitable
-def _no_moves(state: Record) -> int:
+def _no_moves(state: Record, most_moves: int) -> int:
     return 0
 
 
 @cache
-def single_moves(rules: Rules) -> Dynamics:
+def single_moves(rules: Rules) -> Steps:
     """One action is one move."""
     play = rules.play
 
     @jitable
-    def play_one(state: Record, action: int) -> int:
+    def play_one(state: Record, action: int, most_moves: int) -> int:
         play(state, action)
         return 1
 
     list_moves, write = _varying_moves(rules) if rules.count_actions else _fixed_moves(rules)
-    return Dynamics(
+    return Steps(
         state=rules.state,
         most_actions=rules.n_actions,
-        is_menu=False,
+        are_compound=False,
         deal=rules.dealer,
         open_episode=_no_moves,
         play=play_one,
-        list_moves=list_moves,
+        list_actions=list_moves,
         write_mask=write,
         cleared=rules.cleared,
         progress=rules.cleared,
@@ -137,6 +137,7 @@ def _varying_moves(rules: Rules) -> tuple[Callable[..., bool], Callable[..., Non
     legal_moves = rules.legal_moves
     count_actions = rules.count_actions
     is_one_way = rules.is_one_way
+    assert count_actions is not None and is_one_way is not None
     key = rules.repeat_key or rules.key
     key_after = key_after_move(rules, key)
 
@@ -162,47 +163,3 @@ def _varying_moves(rules: Rules) -> tuple[Callable[..., bool], Callable[..., Non
         return not is_empty(moves)
 
     return list_moves, write_sparse_mask
-
-
-@jitable
-def _list_rows(state: Record, out: Array, mask_repeats: bool, history: Array) -> bool:
-    """A batch that does not mask repeats has histories of no length."""
-    out[0] = (1 << menu.list_rows(state, history)) - 1
-    return out[0] != 0
-
-
-@jitable
-def _write_menu_mask(moves: Array, mask: Array) -> None:
-    write_mask(moves, mask, ROWS)
-
-
-@jitable
-def _cleared_in_menu(state: Record) -> int:
-    return described.cleared(state.table)
-
-
-@jitable
-def _is_won_in_menu(state: Record) -> bool:
-    return described.is_won(state.table)
-
-
-@jitable
-def _shuffle_hidden_in_menu(state: Record, rng: Record) -> None:
-    knowledge.shuffle_hidden(state.table, rng)
-
-
-MENU = Dynamics(
-    state=menu.STATE,
-    most_actions=ROWS,
-    is_menu=True,
-    deal=menu.deal_number,
-    open_episode=menu.open_episode,
-    play=menu.play,
-    list_moves=_list_rows,
-    write_mask=_write_menu_mask,
-    cleared=_cleared_in_menu,
-    progress=menu.progress,
-    is_won=_is_won_in_menu,
-    shuffle_hidden=_shuffle_hidden_in_menu,
-)
-"""One action is a row of the menu."""
