@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint api bench
+.PHONY: demo test test-slow lint docs tables bench
 
 demo: .venv/with-dev  ## train a Klondike agent, and compare it with the heuristic
 	$(BIN)/python train.py configs/klondike.toml --steps 1000000 --set checkpoints=2 --out runs/klondike-demo --resume
@@ -20,8 +20,13 @@ lint: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-api: .venv/with-dev  ## the API reference, from the docstrings
-	$(BIN)/python docs/build_api.py build/api
+docs: .venv/with-dev  ## the manual and the API reference as a site. A stale score or a broken link fails it
+	$(BIN)/python docs/tables.py --check
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo build/site/index.html
+
+tables: .venv/with-dev  ## write the scores of results/ into the manual
+	$(BIN)/python docs/tables.py
 
 bench: .venv/with-bench  ## on an idle machine
 	$(BIN)/python benchmarks/envs.py
