@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents.playing.arena import Arena
-from solitaire_agents.policies.decisions import Decisions
-from solitaire_agents.policies.policy import Act, Policy
-from solitaire_envs.core.game import MENU
+from solitaire_agents.policies.decisions import Decisions, GiveUp
+from solitaire_agents.policies.history import trained_on
+from solitaire_agents.policies.policy import RESIGN, Act, Policy
 from solitaire_envs.jit.compiling import Array
 
 CHANCE, VALUE, PROBABILITY = "chance", "value", "probability"
@@ -36,8 +36,8 @@ class Opinion(NamedTuple):
     planned: bool = False
     """Whether the move carries out a plan, and was not picked from among these choices."""
     given_up: bool = False
-    row: int | None = None
-    """The row of a menu that starts with this move. The choices are then the menu's rows."""
+    answer: int | None = None
+    """The policy's own action, if this move is the first that it made."""
 
 
 class _Turn(NamedTuple):
@@ -47,11 +47,11 @@ class _Turn(NamedTuple):
     answer: int
     scores: Array
     planned: bool
-    given_up: bool
+    given_up: GiveUp
 
 
 class Recorder:
-    """Listens to a policy in the games of some deals. Let the arena play its `policy`, then ask for `opinions`."""
+    """Listens to a policy in a batch of deals. Let the arena play its `policy`, then ask for `opinions`."""
 
     def __init__(self, arena: Arena, policy: Policy, deals: Array) -> None:
         self._arena = arena
@@ -64,21 +64,25 @@ class Recorder:
             self.policy.start = self._start  # type: ignore[method-assign]
 
     def opinions(self, deal: int, moves: int) -> list[Opinion]:
-        """One for each of the game's single moves; or none, if the policy tells nothing."""
-        turns = self._turns[self._arena.seeds_for(np.array([deal])).item()]
+        """One for each of the game's single moves; or none, if the policy is not batched."""
+        turns = self._turns_in(deal)
         legal = [turn for turn in turns if 0 <= turn.answer < len(turn.mask) and turn.mask[turn.answer]]
-        if self._player.encoding == MENU and turns:
-            return list(itertools.islice(self._spelled_out(deal, legal), moves))
-        return [_opinion(turn, lambda action: (action,)) for turn in legal[:moves]]
+        return list(itertools.islice(self._spelled_out(deal, legal), moves)) if turns else []
+
+    def reason_to_resign(self, deal: int) -> GiveUp:
+        """NOT_YET if the policy did not resign, or does not say why."""
+        return next((turn.given_up for turn in self._turns_in(deal) if turn.answer == RESIGN), GiveUp.NOT_YET)
+
+    def _turns_in(self, deal: int) -> list[_Turn]:
+        return self._turns[self._arena.seeds_for(np.array([deal])).item()]
 
     def _spelled_out(self, deal: int, turns: list[_Turn]) -> Iterator[Opinion]:
-        """A row's first move has the opinion of the whole menu. Its others follow, as does the opening pass."""
+        """A step's first move has the opinion. Its others follow, as do any that the reset made."""
         batch = self._arena.batch_for(self._player, 1)
         batch.start(deal=deal)
         yield from map(_following, batch.last_moves(0))
         for turn in turns:
-            rows = list(map(tuple, batch.menu(0)))
-            yield _opinion(turn, rows.__getitem__)._replace(row=turn.answer)
+            yield _opinion(turn, batch.moves_of)
             batch.step([turn.answer])
             yield from map(_following, batch.last_moves(0)[1:])
 
@@ -89,9 +93,9 @@ class Recorder:
 
         def listen(observations: Array, masks: Array) -> Any:
             answers = act(observations, masks)
-            rows = np.flatnonzero(np.isin(in_play, np.array(list(self._turns), seeds.dtype)))
-            for row, scores, planned, given_up in self._reasons(decisions, rows, observations, masks):
-                turn = _Turn(masks[row].copy(), int(answers[row]), scores.copy(), bool(planned), bool(given_up))
+            told = self._told(decisions, observations, masks)
+            for row, (scores, planned, given_up) in enumerate(zip(*told, strict=True)):
+                turn = _Turn(masks[row].copy(), int(answers[row]), scores.copy(), bool(planned), GiveUp(given_up))
                 self._turns[in_play[row].item()].append(turn)
             return answers
 
@@ -105,44 +109,36 @@ class Recorder:
             listen.keep_rows = keep_rows  # type: ignore[attr-defined]
         return listen
 
-    def _reasons(self, decisions: Decisions | None, rows: Array, observations: Array, masks: Array) -> Iterator[Any]:
-        """Each row with its scores, and whether its move is planned or given up."""
-        if not len(rows):
-            return iter(())
+    def _told(self, decisions: Decisions | None, observations: Array, masks: Array) -> Decisions:
+        """What a planner decided; or else any other policy's scores, if it has some."""
         if decisions is not None:
-            if np.isfinite(decisions.values[rows]).any():
+            if np.isfinite(decisions.values).any():
                 self.measure = self._meaning_of_values()
-            return zip(rows, *(column[rows] for column in decisions), strict=True)
-        view = observations[rows], masks[rows]
-        if (scores := self._player.values(*view)) is not None:
+            return decisions
+        blank = Decisions.blank(*masks.shape)
+        if (scores := self._player.values(observations, masks)) is not None:
             self.measure = self._meaning_of_values()
-        elif (scores := self._player.preferences(*view)) is not None:
+        elif (scores := self._player.preferences(observations, masks)) is not None:
             self.measure = PROBABILITY
-        elif self._player.encoding == MENU:  # its rows are worth telling all the same
-            scores = np.full(view[1].shape, np.nan)
-        else:
-            return iter(())
-        return ((row, row_scores, False, False) for row, row_scores in zip(rows, scores, strict=True))
+        return blank if scores is None else blank._replace(values=scores)
 
     def _meaning_of_values(self) -> str:
-        """A value is a chance of winning only without a discount, and only in the game that it was learned in."""
+        """A value is a chance of winning only under the rules that it was learned in."""
         training = self._player.training
-        game = self._arena.game
-        played = game.name, game.resolve(self._arena.options)
-        at_home = training is None or (training.game, training.options) == played
-        return CHANCE if at_home and getattr(self._player, "discount", 1) == 1 else VALUE
+        is_at_home = training is None or trained_on(training, self._arena.game, self._arena.options)
+        return CHANCE if is_at_home and self._player.values_are_chances else VALUE
 
 
-def _opinion(turn: _Turn, moves_of: Callable[[int], tuple[int, ...]]) -> Opinion:
+def _opinion(turn: _Turn, moves_of: Callable[[int], list[int]]) -> Opinion:
     """Of equal scores, the one that was played comes first."""
     weighed = np.flatnonzero(turn.mask & np.isfinite(turn.scores)).tolist()
     weighed.sort(key=lambda action: (-turn.scores[action], action != turn.answer))
     if len(turn.mask) > _FEW_ACTIONS:
         weighed = _best(weighed, turn.answer)
-    choices = [Choice(moves_of(action), float(turn.scores[action]), action == turn.answer) for action in weighed]
-    if turn.answer not in weighed:
-        choices.insert(0, Choice(moves_of(turn.answer), None, True))
-    return Opinion(choices, turn.planned, turn.given_up)
+    scores: dict[int, float | None] = {} if turn.answer in weighed else {turn.answer: None}
+    scores |= {action: float(turn.scores[action]) for action in weighed}
+    choices = [Choice(tuple(moves_of(action)), score, action == turn.answer) for action, score in scores.items()]
+    return Opinion(choices, turn.planned, bool(turn.given_up), turn.answer)
 
 
 def _best(ranked: list[int], played: int) -> list[int]:

@@ -10,6 +10,7 @@ from solitaire_agents.playing.boards import Board
 from solitaire_agents.playing.opinions import Opinion, Recorder
 from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.playing.words import counted
+from solitaire_agents.policies.decisions import GiveUp
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.search.solution import WON
 from solitaire_agents.support.stored import FORMAT, write_json
@@ -30,6 +31,15 @@ RESIGNED = "resigned"
 CAP = "cap"
 UNFINISHED = "unfinished"
 
+_WHY_IT_RESIGNED = {
+    GiveUp.NOT_YET: "The player gave up.",
+    GiveUp.NO_PLAN: "The player found no move that leads anywhere new.",
+    GiveUp.PROVED_LOST: "The player proved that it could not win.",
+    GiveUp.NO_WIN_FOUND: "The player found no win within its budget of nodes.",
+    GiveUp.CIRCLES: "The player kept coming back to positions that it had seen.",
+    GiveUp.NO_PROGRESS: "The player was stuck: several of its plans in a row turned up no card and cleared none.",
+}
+
 
 @dataclass
 class Replay:
@@ -49,6 +59,8 @@ class Replay:
     """For each move, what the policy thought, if it tells."""
     measure: str | None = None
     """What the scores in `opinions` measure."""
+    reason_to_resign: GiveUp = GiveUp.NOT_YET
+    """If the policy tells."""
 
     def walk(self) -> Iterable[Batch]:
         """The game before each move and after the last, as one batch of one game that moves on."""
@@ -100,7 +112,7 @@ class Replay:
             REPEATS: ("Lost", ["Each legal move would repeat a position, which mask_repeats forbids."]),
             CAP: ("Stopped", [f"It reached the cap of {counted(self.max_steps or 0, 'step')}, and counts as lost."]),
             NO_ROW: ("Lost", ["No move that is left is worth a row of the menu."]),
-            RESIGNED: ("Resigned", ["The player gave up, so the game counts as lost."]),
+            RESIGNED: ("Resigned", [_WHY_IT_RESIGNED[self.reason_to_resign], "The game counts as lost."]),
             FORFEIT: ("Forfeited", ["The next move was illegal."]),
             UNFINISHED: ("Not won", ["The record ends here, though moves are left."]),
         }[self.how_it_ended()]
@@ -171,6 +183,7 @@ def record_games(arena: Arena, policy: Policy, deals: Array, opinions: bool = Tr
         for replay in replays:
             replay.opinions = recorder.opinions(replay.deal, len(replay.actions))
             replay.measure = recorder.measure
+            replay.reason_to_resign = recorder.reason_to_resign(replay.deal)
     return replays
 
 

@@ -23,10 +23,11 @@ from solitaire_agents.watching.players import load_player
 from solitaire_envs.core.deals import DealSpec, unique_deals
 from solitaire_envs.core.errors import InputError, import_extra
 from solitaire_envs.core.files import writing
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.jit.compiling import Array
+from solitaire_envs.runtime.batch import Batch
 
 _WRITTEN_AT_ONCE = 64  # games; Ctrl-C waits for them
 _FOLDER_VARIABLE = "MINARI_DATASETS_PATH"
@@ -46,17 +47,17 @@ def export_games(
     _check_dataset_id(dataset_id)
     batches = cut_into_batches(unique_deals(deals))
     policy, arena = load_player(game, options, spec, seed)
-    plays_menu = bool(policy and policy.encoding == MENU)
-    stores_menu = view["encoding"] == MENU
-    mask_repeats = bool(policy and policy.mask_repeats and plays_menu == stores_menu)
-    env = gym.make(_env_spec(game), mask_repeats=mask_repeats, **view, **arena.options)
-    if stores_menu and not (policy and policy.batched and plays_menu):
+    stored = Batch(game, 1, **view, **arena.options)
+    takes_its_steps = bool(policy and arena.batch_for(policy, 1).view(0).steps is stored.view(0).steps)
+    if stored.reports_moves and not (policy and policy.batched and takes_its_steps):
         raise InputError(f"A dataset of menus needs a batched policy that picks from the menu, which {spec} is not.")
+    mask_repeats = bool(policy and policy.mask_repeats and takes_its_steps)
+    env = gym.make(_env_spec(game), arena.max_steps, mask_repeats=mask_repeats, **view, **arena.options)
 
     def games_of(batch: Array) -> list[Replay]:
         if policy is None:
             return solver_replays(game, arena.options, solve_each(game, arena.options, batch, budget_for(game, None)))
-        replays = record_games(arena, policy, batch, opinions=stores_menu)
+        replays = record_games(arena, policy, batch, opinions=stored.reports_moves)
         return [replay for replay in replays if _actions(replay) or replay.ended != RESIGNED]
 
     with progress_bar() as bar:
@@ -68,10 +69,7 @@ def _env_spec(game: Game) -> EnvSpec:
     if not game.description:
         return gym.spec(game.env_id)
     entry_point = f"{SolitaireEnv.__module__}:{SolitaireEnv.__name__}"
-    described = {"game": game.description}
-    return EnvSpec(
-        game.env_id, entry_point, max_episode_steps=game.max_steps, disable_env_checker=True, kwargs=described
-    )
+    return EnvSpec(game.env_id, entry_point, disable_env_checker=True, kwargs={"game": game.description})
 
 
 def _check_dataset_id(dataset_id: str) -> None:
@@ -142,9 +140,9 @@ def _datasets_in(folder: Path) -> Iterator[None]:
 
 
 def _actions(replay: Replay) -> list[int]:
-    """The rows of the menu, if they were noted; else the single moves."""
+    """The policy's own actions, if they were noted; else the single moves."""
     if replay.opinions:
-        return [opinion.row for opinion in replay.opinions if opinion.row is not None]
+        return [opinion.answer for opinion in replay.opinions if opinion.answer is not None]
     return replay.actions
 
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from solitaire_agents.evaluation.planning import rules_of_runs
+from solitaire_agents.evaluation.planning import arena_for, player_and_arena
 from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.replay import SOLVER, Replay, record_games, solver_replays
-from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.search.solution import WON
 from solitaire_agents.solvers.jobs import budget_for, solve_each
@@ -16,12 +15,10 @@ from solitaire_envs.core.options import Options
 
 
 def load_player(game: Game, options: Options, spec: str, seed: int = 0) -> tuple[Policy | None, Arena]:
-    """The policy, or None for the solver; and its arena. Without `options`, a trained run plays its own rules."""
+    """The policy, or None for the solver; and its arena, with the rules that an evaluation would choose."""
     if spec.lower() == SOLVER:
-        return None, Arena(game, game.resolve(options), game.max_steps, seed)
-    policy = load_policy(spec, game, options)
-    arena = Arena(game, game.resolve(options or rules_of_runs(game, [policy])), game.max_steps, seed)
-    return load_policy(policy, game, arena.options), arena
+        return None, arena_for(game, options, None, seed)
+    return player_and_arena(game, spec, options, seed=seed)
 
 
 def replay_of(game: Game, options: Options, deal: int, spec: str, seed: int, nodes: int | None = None) -> Replay:

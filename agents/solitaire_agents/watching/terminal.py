@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from solitaire_agents.playing.arena import Arena, choose
+from solitaire_agents.evaluation.planning import player_and_arena
+from solitaire_agents.playing.arena import choose
 from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.replay import SOLVER, Replay, why_not
 from solitaire_agents.playing.words import counted, plan_in_notation
-from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST, WON
 from solitaire_agents.solvers.jobs import budget_for, solve_state
@@ -20,7 +20,6 @@ from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs.core.cards import card_name
 from solitaire_envs.core.errors import InputError
-from solitaire_envs.core.game import MENU
 from solitaire_envs.render.scene import Spot
 from solitaire_envs.render.text import SCREEN, draw_text
 from solitaire_envs.runtime.batch import Batch
@@ -130,10 +129,9 @@ class TerminalGame:
         now = replay.end()
         if now.episodes[0].over:
             return "The game is over."
-        policy = load_policy(spec, replay.game, replay.options)
-        arena = Arena(replay.game, replay.options, replay.game.step_cap(replay.options))
+        policy, arena = player_and_arena(replay.game, spec, replay.options)
         view = arena.batch_for(policy, 1)
-        if policy.encoding == MENU:
+        if view.reports_moves:  # its steps take several moves, so it cannot follow the player's
             view.start(position=[now.position(0)])
             if opening := view.last_moves(0):  # a menu starts by looking through the stock
                 return f"Hint from {policy.name}: {_described(now, opening[0])}"
@@ -141,10 +139,10 @@ class TerminalGame:
             self._follow(view)
         if view.episodes[0].over:
             return f"{policy.name} sees no move that changes anything."
-        action = choose(arena, policy.resigning(), view.show(), replay.deal)
+        action = choose(arena, policy.resigning(), view, replay.deal)
         if action == RESIGN:
             return f"{policy.name} sees no way forward, and would give up."
-        first, *rest = view.menu(0)[action] if policy.encoding == MENU else [action]
+        first, *rest = view.moves_of(action)
         following = f", then {plan_in_notation(replay.game, rest)}" if rest else ""
         return f"Hint from {policy.name}: {_described(now, first)}{following}"
 

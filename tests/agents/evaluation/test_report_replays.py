@@ -50,6 +50,7 @@ def test_a_policy_that_repeats_itself_shows_its_opinions(tmp_path):
     assert {replay["measure"] for replay in replays if "pretrained" in replay["caption"]} == {"chance"}
 
 
+@pytest.mark.slow
 def test_a_game_that_wanders_to_the_cap_is_not_shown(tmp_path):
     result = evaluate("klondike", "random", "test:20")
     assert (result.outcomes["random"]["truncated"] & result.outcomes["heuristic"]["won"]).any()

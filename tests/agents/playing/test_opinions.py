@@ -19,7 +19,7 @@ from solitaire_envs.registry import find_game
 DEALS = np.arange(1, 61)
 OPENING = 12  # moves; Klondike's first 9 only look through the stock
 CHANCES = {"aces_up", "golf", "klondike", "monte_carlo"}
-"""The other bundled agents learned with a discount."""
+"""The other bundled agents learned with a discount or a consolation."""
 
 
 def replays(name, spec, deals=DEALS, **options):
@@ -68,6 +68,31 @@ def test_looking_through_the_stock_is_one_plan_with_one_chance():
     games = replays("klondike", "pretrained", DEALS[:8])
     assert max(len(set(played_scores(replay)[:8]) - {None}) for replay in games) == 1
     assert all(opinion.planned for opinion in games[0].opinions[2:8])
+
+
+@pytest.mark.slow
+def test_the_first_chance_is_sound_in_games_that_open_with_forced_deals():
+    def must_deal(replay):
+        return replay.up_to(0).end().show().masks.sum() == 1 and any(played_scores(replay))
+
+    games = list(filter(must_deal, replays("klondike", "pretrained", np.arange(1, 601))))
+    first_chances = [next(filter(None, played_scores(replay))) for replay in games]
+    win_rate = np.mean([replay.how_it_ended() == "won" for replay in games])
+    assert len(games) > 40 and min(first_chances) > 0.02 and abs(np.mean(first_chances) - win_rate) < 0.12
+
+
+@pytest.mark.slow
+def test_a_value_with_a_consolation_is_no_chance_and_a_resignation_has_its_reason():
+    games = replays("spider", "pretrained", np.arange(95, 99))
+    resigned = [replay for replay in games if replay.ended == "resigned"]
+    assert {replay.measure for replay in games} == {"value"}
+    assert resigned and all(replay.reason_to_resign and "gave up" not in replay.ending() for replay in resigned)
+
+
+def test_a_solver_says_why_it_resigns(cli):
+    job = "replay", "somerset", "--deal", 2, "--policy"
+    assert "no win within its budget" in cli(*job, "search,nodes=2")
+    assert "proved that it could not win" in cli(*job, "search")
 
 
 def test_a_value_learned_under_other_rules_is_not_called_a_chance():

@@ -17,8 +17,10 @@ from solitaire_agents.evaluation.result import combined
 from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.playing.replay import record_games
-from solitaire_agents.policies.policy import Policy, Training
+from solitaire_agents.policies.history import History, Training
+from solitaire_agents.policies.policy import Policy
 from solitaire_agents.watching.outputs import writer_for
+from solitaire_envs import invent
 from solitaire_envs.registry import find_game
 
 pytestmark = pytest.mark.slow
@@ -62,7 +64,10 @@ def page(tmp_path_factory):
 
 def trained(curve, spec="random"):
     policy = load_policy(spec, "lucky_piles")
-    policy.training = Training("lucky_piles", {}, curve=curve, curve_deals="validation:50")
+    history = History.of([find_game("lucky_piles")], {})
+    policy.training = Training(
+        "lucky_piles", {}, curve=curve, curve_deals="validation:50", heuristic_win_rate=0.5, history=history
+    )
     return policy
 
 
@@ -226,7 +231,7 @@ def test_a_pyramid_is_one_of_overlapping_cards(browser, page, width):
         for card, (left, right) in zip(upper, itertools.pairwise(lower), strict=True):
             assert card["top"] + 20 < left["top"] < card["bottom"]
             assert card["left"] < left["right"] < right["left"] < card["right"]
-    assert browser.boxes(".table")[0]["bottom"] < browser.run("innerHeight")
+    assert browser.boxes(".table")[0]["bottom"] - browser.boxes(".steps")[0]["top"] < 660  # a small phone's height
 
 
 @pytest.mark.parametrize(("game", "words", "moving"), [("pyramid", "Remove", 2), ("tri_peaks", "onto the heap", 2)])
@@ -347,17 +352,20 @@ def test_the_report_of_all_games_is_short_and_linked(browser, page):
 
 @pytest.fixture(scope="module")
 def wide_report(tmp_path_factory):
-    """Seven policies in 36 copies of Golf. Policy n wins n in ten deals, and `heuristic` three."""
+    """Seven policies in 36 games, of which they trained on the first. Policy n wins n in ten deals, `heuristic` 3."""
     golf = evaluate("golf", "heuristic", "test:200")
-    training = Training("a_long_name_of_game_0", {}, curve=((1, 0.1), (2, 0.2)), heuristic_win_rate=0.3)
-    training = replace(training, games=(training.game,))
+    played_games = [find_game(invent(n) | {"name": f"a_long_name_of_game_{n}"}) for n in range(36)]
+    history = History.of(played_games[:1], {})
+    training = Training(
+        "a_long_name_of_game_0", {}, curve=((1, 0.1), (2, 0.2)), heuristic_win_rate=0.3, history=history
+    )
     entries = []
     for tenths in range(7):
         played = Played.blank(200)
         played.outcomes["won"] = np.arange(200) % 10 < tenths
         name = "heuristic" if tenths == 3 else f"runs/a_long_folder/seed{tenths}"
         entries.append(Entry(name, played, training=training))
-    arenas = (replace(golf.arena, game=replace(golf.arena.game, name=f"a_long_name_of_game_{n}")) for n in range(36))
+    arenas = (replace(golf.arena, game=game, options=game.resolve({})) for game in played_games)
     games = [replace(golf, arena=arena, entries=entries, baseline=entries[3], notes=["Mind."]) for arena in arenas]
     combined(games).save_report(path := tmp_path_factory.mktemp("report") / "wide.html")
     return path

@@ -186,7 +186,7 @@ def test_a_menu_policy_shows_every_row_in_words(name):
         rows = [row[-1] for row in env.unwrapped.menu()]
         assert sorted(choice["name"].split()[-1].split("×")[0] for choice in frame["choices"]) == sorted(rows)
         assert all(choice["words"] and choice["score"] == round(1 / len(rows), 4) for choice in frame["choices"])
-        following = env.step(opinion.row)[-1]["moves"] - 1
+        following = env.step(opinion.answer)[-1]["moves"] - 1
     assert data["measure"] == "probability"
 
 

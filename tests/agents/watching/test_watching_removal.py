@@ -11,7 +11,9 @@ from PIL import Image
 
 from helpers import piles, random_action, start
 from solitaire_agents.playing.boards import Board, Move
+from solitaire_agents.playing.frames import player_data
 from solitaire_agents.playing.words import kind_of_move, outcome
+from solitaire_agents.watching.players import replay_of
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError, TextPlay, invent
 from solitaire_envs.core.cards import FACE_DOWN, card_name
@@ -197,3 +199,13 @@ def test_a_game_of_pyramid_is_typed_saved_and_animated(cli, tmp_path):
     assert json.loads((tmp_path / "game.json").read_text())["moves"] == ["p21+p23", "p22+p27", "deal"]
     with Image.open(tmp_path / "game.gif") as gif:
         assert gif.n_frames == 4
+
+
+@pytest.mark.parametrize("game", ["pyramid", "tri_peaks", "golf"])
+def test_a_menu_gives_hints_and_tells_its_rows(cli, game):
+    assert "Hint from random" in cli("play", game, "--deal", 3, typed="d\nhint random,encoding=menu")
+    replay = replay_of(find_game(game), {}, 3, "random,encoding=menu", 0)
+    frames = player_data(replay)["lines"][0]["frames"][:-1]
+    played = [next(choice for choice in frame["choices"] if choice["played"]) for frame in frames]
+    assert [re.split("[ ×]", choice["name"])[0] for choice in played] == replay.record()["moves"]
+    assert max(len(choice["words"]) for frame in frames for choice in frame["choices"]) < 200
