@@ -37,7 +37,7 @@ def trained(folder: Path, **settings: object) -> Path:
 
 def win_rate(games: str, spec: object) -> float:
     """The mean over the games. Each game's deals are one batch, which is quicker than `evaluate` for so many runs."""
-    arenas = [Arena(game, game.options, game.max_steps) for game in find_games(games)]
+    arenas = [Arena(game, game.options, game.step_cap(game.options)) for game in find_games(games)]
     played = (play_batch(arena, load_policy(spec, arena.game), parse_deals(DEALS)) for arena in arenas)
     return statistics.mean(each.outcomes["won"].mean() for each in played)
 

@@ -12,7 +12,8 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from solitaire_agents import evaluate, load_policy, make_sb3_vec_env, train
-from solitaire_agents.training.vec_env import SolitaireVecEnv
+from solitaire_agents.training.ppo.learner import PpoLearner
+from solitaire_agents.training.ppo.rollouts import TrainingGames
 from timing import one_core, print_machine, print_table
 
 VALIDATION = "validation:1000"
@@ -39,17 +40,16 @@ def win_rate(policy: Any, **settings: Any) -> float:
 
 def ours(target: float) -> float:
     """Train the recipe, and return the seconds of training until a validation first reached the target."""
-    for method in ("step_wait", "env_method", "has_attr"):
-        clock(SolitaireVecEnv, method, "env")
-    clock(MaskablePPO, "train", "updates")
+    clock(TrainingGames, "_step", "env")
+    clock(PpoLearner, "_learn", "updates")
     with tempfile.TemporaryDirectory() as folder:
         train("lucky_piles", Path(folder, "warm"), steps=1)  # compiles
         spent.clear()
         run = train("lucky_piles", Path(folder, "run"), checkpoints=70)
         rows = list(csv.DictReader((run / "metrics.csv").read_text().splitlines()))
     total = float(rows[-1]["seconds"])
-    shares = {"Env and VecEnv adapter": spent["env"], "Gradient updates": spent["updates"]}
-    shares["Choosing actions, and SB3's buffers"] = total - spent.total()
+    shares = {"The env": spent["env"], "Gradient updates": spent["updates"]}
+    shares["Choosing actions"] = total - spent.total()
     print_table(
         [f"The recipe's {total:.0f} s of training", "Share"], [(k, f"{v / total:.1%}") for k, v in shares.items()]
     )

@@ -1,6 +1,6 @@
 """Masked PPO in plain torch on the native vector env: python examples/torch_ppo.py [STEPS [GAME]]
 
-It learns Lucky Piles move by move; or the building game that you name, such as freecell, from its menu.
+It learns Lucky Piles move by move; or the game that you name, such as freecell or pyramid, from its menu.
 """
 
 import sys

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from solitaire_agents.policies.history import History
+from solitaire_agents.policies.learned import NETWORK, learned_policy
 from solitaire_agents.policies.policy import Policy
-from solitaire_agents.policies.searching import NETWORK, learned_policy
 from solitaire_agents.search.defaults import planning_for
 from solitaire_agents.search.planner import efforts_for, new_tree, room_for
 from solitaire_agents.search.planning import TOKENS
@@ -57,7 +58,7 @@ class AfterstateLearner:
         self.policy()  # refuses a game that cannot be planned
         self._drivers = drivers(rules, self.game.encodings["cards"], planning, recipe.width)
         self._nodes = recipe.nodes if recipe.training_nodes is None else recipe.training_nodes
-        longest = recipe.max_episode_steps or self.game.max_steps
+        longest = recipe.max_episode_steps or self.game.step_cap(recipe.options)
         self._trajectories = records(2 * _BATCH * longest, step_type(rules)).reshape(2, _BATCH, longest)
         self._threads = min(recipe.threads, _BATCH // _JOB + 1)
         self._workspaces = [
@@ -162,7 +163,7 @@ class AfterstateLearner:
             else:
                 self._batch.episodes[name] = values
 
-    def export(self, weights: Tensors, folder: Path) -> None:
+    def export(self, weights: Tensors, history: History, folder: Path) -> None:
         pass
 
 

@@ -4,26 +4,25 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from solitaire_agents.policies.bundled import bundled_agent
 from solitaire_agents.policies.description import as_ranges, read_description
-from solitaire_agents.policies.policy import Training
+from solitaire_agents.policies.history import History, Training
 from solitaire_agents.policies.trained import (
     GENERALIST,
     GENERALIST_FOLDER,
     are_finite,
-    bundled_agent,
-    games_in,
     layout_of,
     read_training,
     read_weights,
+    reads_alike,
 )
 from solitaire_agents.support import deal_ranges
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.deals import SUITES, parse_deals
 from solitaire_envs.core.errors import InputError, brief
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.user_code import real_path
 from solitaire_envs.jit.compiling import Array
-from solitaire_envs.registry import GAMES, find_game, real_path
 
 _SHAPING = ("encoding", "network", "width", "depth")
 
@@ -47,7 +46,7 @@ class FirstWeights:
     weights: Tensors
     recipe: dict[str, Any]
     used: DealsUsed
-    games: tuple[Any, ...]
+    history: History
 
     def check_fit(self, recipe: Recipe, fresh: Tensors) -> None:
         """`fresh` are the weights that the recipe would start from otherwise."""
@@ -93,19 +92,14 @@ def _read_first_weights(recipe: Recipe, init: str) -> FirstWeights:
         folder = bundled
     training = read_training(folder)
     theirs = read_description(folder)["recipe"]
-    if theirs.get("encoding") != MENU and not _shares_its_view(games_in(theirs)[0], game, recipe):
-        raise InputError(f"init = {brief(init)} was trained on {training.game}, and cannot play {game.name}.")
+    for each in recipe.games():
+        if not reads_alike(theirs, each):
+            raise InputError(
+                f"init = {brief(init)} was trained on {training.game}, and its weights mean nothing in {each.name}."
+            )
     if theirs["algorithm"] != recipe.algorithm:
         raise InputError(
             f"init = {brief(init)} was trained with algorithm = {theirs['algorithm']!r}, so its weights do not fit "
             f"a recipe with algorithm = {recipe.algorithm!r}."
         )
-    return FirstWeights(read_weights(folder, training), theirs, DealsUsed.of(training), training.games)
-
-
-def _shares_its_view(stored: Any, game: Game, recipe: Recipe) -> bool:
-    """A value network reads tokens, which a family shares. A policy network also needs the same actions."""
-    if isinstance(stored, str) and stored not in GAMES:
-        return False
-    other = find_game(stored)
-    return other.rules is game.rules and (recipe.algorithm == "afterstate" or other.actions == game.actions)
+    return FirstWeights(read_weights(folder, training), theirs, DealsUsed.of(training), training.history)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
+from solitaire_agents.policies.history import History
 from solitaire_agents.policies.policy import Policy
 from solitaire_envs.jit.compiling import Array
 
@@ -25,5 +26,5 @@ class Learner(Protocol):
     def resume(self, weights: Tensors, extras: Tensors, steps: int) -> None:
         """Go on from a checkpoint, with deals that the run has not seen."""
 
-    def export(self, weights: Tensors, folder: Path) -> None:
+    def export(self, weights: Tensors, history: History, folder: Path) -> None:
         """Write the algorithm's own files for these weights."""

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from solitaire_agents.playing.arena import Arena, play_batch
-from solitaire_agents.policies.built_in import built_in_policy, has_heuristic
+from solitaire_agents.policies.baselines import has_heuristic, heuristic_policy
+from solitaire_agents.policies.history import History
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.trained import are_finite, layout_of
 from solitaire_agents.support.interrupts import interrupt_deferred
@@ -99,10 +100,10 @@ class _Run:
         self.learner = learner
         self.fresh_weights = learner.weights()
         games = recipe.validated_games()
-        self.arenas = [Arena(game, game.resolve(recipe.options), game.max_steps) for game in games]
+        self.arenas = [Arena(game, game.resolve(recipe.options), game.step_cap(recipe.options)) for game in games]
         self.heuristic = None
         if all(has_heuristic(arena.game) for arena in self.arenas):
-            heuristics = [built_in_policy("heuristic", arena.game, arena.options) for arena in self.arenas]
+            heuristics = [heuristic_policy(arena.game, arena.options) for arena in self.arenas]
             self.heuristic = self._validate(heuristics)["win_rate"]
         self.saved = saved = run_folder.open_run(folder, recipe)
         self.steps_on_disk = saved.steps
@@ -115,7 +116,7 @@ class _Run:
             self._save()  # a kill may have come between the checkpoint and the files that follow from it
         elif inputs.first:
             learner.resume(inputs.first.weights, learner.extras(), 0)
-            saved.earlier_games = list(inputs.first.games)
+            saved.earlier = inputs.first.history
 
     def _validate(self, policies: list[Policy]) -> Row:
         """The mean over the games, each played by its policy."""
@@ -175,7 +176,8 @@ class _Run:
         self.steps_on_disk = saved.steps
         if saved.metrics:
             run_folder.publish(self.folder, self.recipe, saved, self.heuristic)
-            self.learner.export(saved.best, self.folder)
+            history = History.of(self.recipe.games(), self.recipe.options).after(saved.earlier)
+            self.learner.export(saved.best, history, self.folder)
 
     def _status(self) -> str:
         status = f"{self.saved.steps / self.saved.seconds:,.0f} steps/s"

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from solitaire_agents.policies.description import read_description
+from solitaire_agents.policies.fit import SHARED_ENCODINGS
 from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER
 from solitaire_agents.support.shipping import split_address
 from solitaire_agents.training.settings.afterstate import AfterstateRecipe
@@ -17,11 +17,11 @@ from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief, one_of, unknown
 from solitaire_envs.core.files import read_text
-from solitaire_envs.core.game import MENU
-from solitaire_envs.registry import real_path, stored_form
+from solitaire_envs.core.toml import parse_toml
+from solitaire_envs.core.user_code import real_path
+from solitaire_envs.registry import stored_form
 
 ALGORITHMS: dict[str, type[Recipe]] = {"ppo": PpoRecipe, "afterstate": AfterstateRecipe}
-_RENAMED = {"lessons": "demonstrations"}  # keys that recipes and runs of release 0.1.0 hold
 
 
 def bundled_recipes() -> dict[str, Path]:
@@ -60,14 +60,14 @@ def _resolved_games(recipe: Recipe) -> dict[str, Any]:
     every_rules = [game.resolve(recipe.options) for game in games]
     if len(games) == 1:
         return {"game": stored_form(games[0]), "options": every_rules[0]}
-    if getattr(recipe, "encoding", None) != MENU:
+    if getattr(recipe, "encoding", None) not in SHARED_ENCODINGS:
         raise InputError('A recipe for several games needs algorithm = "ppo" and encoding = "menu".')
     return {"game": list(map(stored_form, games)), "options": {name: every_rules[0][name] for name in recipe.options}}
 
 
 def stored_recipe(settings: Mapping[str, Any]) -> Recipe:
     """Check each setting by itself, and fill in the defaults. This imports nothing that the settings name."""
-    settings = {_RENAMED.get(key, key): value for key, value in settings.items()}
+    settings = dict(settings)
     settings["algorithm"] = one_of("algorithm", str(settings.get("algorithm", "ppo")).lower(), ALGORITHMS)
     kind = ALGORITHMS[settings["algorithm"]]
     for key in settings.keys() - kind.model_fields.keys():
@@ -87,7 +87,7 @@ def _read_toml(source: str | Path) -> dict[str, Any]:
         raise InputError(f"There is no file {source}. {unknown('recipe', str(source), bundled_recipes())}")
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        return parse_toml(text)
     except ValueError as error:  # also that of a number with thousands of digits
         raise InputError(f"{path} is not valid TOML: {error}.") from error
 
@@ -96,7 +96,6 @@ def _lowered(settings: Mapping[str, Any]) -> dict[str, Any]:
     lowered: dict[str, Any] = {}
     for key, value in settings.items():
         key = str(key).lower()
-        key = _RENAMED.get(key, key)
         if key in lowered:
             raise InputError(f"The setting {key} is given twice.")
         value = os.fspath(value) if isinstance(value, os.PathLike) else value

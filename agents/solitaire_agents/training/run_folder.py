@@ -5,13 +5,15 @@ import io
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from solitaire_agents.migrations.runs import current_config, current_header, current_tensors
 from solitaire_agents.policies.description import DESCRIPTION, WEIGHTS
+from solitaire_agents.policies.history import History
 from solitaire_agents.policies.trained import games_in, read_training
 from solitaire_agents.support.plots import learning_curves, to_png
 from solitaire_agents.support.stored import (
@@ -26,8 +28,9 @@ from solitaire_agents.support.stored import (
 from solitaire_agents.training.inputs import DealsUsed
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.recipe import stored_recipe
-from solitaire_agents.training.settings.shared import MAY_CHANGE_ON_RESUME, Recipe
-from solitaire_envs.core.errors import InputError, brief
+from solitaire_agents.training.resuming import first_difference
+from solitaire_agents.training.settings.shared import Recipe
+from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.files import write_atomically
 from solitaire_envs.registry import find_game
 
@@ -50,15 +53,12 @@ class Checkpoint:
     weights: Tensors = field(default_factory=dict)
     extras: Tensors = field(default_factory=dict)
     best: Tensors = field(default_factory=dict)
-    earlier_games: list[Any] = field(default_factory=list)
-    """Those that the first weights had trained on."""
+    earlier: History = field(default_factory=History)
+    """What the first weights had learned."""
 
     def best_row(self) -> dict[str, float]:
         """The latest of the validations with the highest win rate."""
         return max(reversed(self.metrics), key=lambda row: row["win_rate"])
-
-
-_PARTS = ("weights", "extras", "best")
 
 
 def check_folder(folder: Path, recipe: Recipe, resume: bool) -> Recipe:
@@ -91,40 +91,21 @@ def _check_same_run(folder: Path, recipe: Recipe, resume: bool) -> None:
         raise InputError(f"{folder} is not empty, and holds no run. Choose another folder with --out.")
     if not resume:
         raise InputError(f"{folder} already holds a run. Continue it with --resume, or choose another --out.")
-    then = _comparable(_read_config(folder)[1])
-    now = _comparable(recipe)
-    for key, value in now.items():
-        if then[key] != value and not (key == "steps" and then[key] < value):
-            hint = " A run can grow, but not shrink." if key == "steps" else ""
-            raise InputError(
-                f"Cannot resume {folder}: it was started with {key} = {brief(then[key])}, not {brief(value)}.{hint}"
-            )
-
-
-def _comparable(recipe: Recipe) -> dict[str, Any]:
-    """The settings that must stay. A user's file may have moved, and a game may have gained options."""
-    settings = recipe.model_dump(exclude={"options", *MAY_CHANGE_ON_RESUME})
-    settings["game"] = games_in(settings) if not isinstance(recipe.game, str) else games_in(settings)[0]
-    if settings.get("network"):
-        settings["network"] = settings["network"].rpartition(":")[2]
-    for key in "deals", "validation_deals":
-        if isinstance(settings[key], str):
-            settings[key] = settings[key].replace(", ", ",")
-    options = {f"options.{name}": value for name, value in recipe.options.items()}
-    return settings | options
+    if difference := first_difference(_read_config(folder)[1], recipe):
+        raise InputError(f"Cannot resume {folder}: it was started with {difference}.")
 
 
 def _read_config(folder: Path) -> tuple[dict[str, Any], Recipe]:
     with fields_of(folder / CONFIG):
-        config = read_json(folder / CONFIG)
+        stored = read_json(folder / CONFIG)
         try:
+            config = current_config(stored, lambda settings: stored_recipe(settings).digest())
             recipe = stored_recipe(config["recipe"])
             games = games_in(config["recipe"])
             options = recipe.options if games[1:] else find_game(games[0]).resolve(recipe.options)
         except InputError as error:
             raise InputError(f"Cannot resume {folder / CONFIG}: {error}") from error
-        run = str(config.get("run") or recipe.digest())  # the first release stored none
-        config |= {"run": run, "extended_from": [int(steps) for steps in config.get("extended_from", [])]}
+        config["extended_from"] = [int(steps) for steps in config.get("extended_from", [])]
         return config, recipe.model_copy(update={"options": options})
 
 
@@ -146,7 +127,7 @@ def open_run(folder: Path, recipe: Recipe) -> Checkpoint:
         write_json(folder / CONFIG, {"recipe": recipe.model_dump(), "run": run, "versions": versions()})
         return Checkpoint(run, run)
     config, stored = _read_config(folder)
-    checkpoint = _read_checkpoint(folder, config["run"], recipe.seed)
+    checkpoint = _read_checkpoint(folder, config["run"], recipe)
     if recipe.steps > stored.steps:
         config["extended_from"].append(stored.steps)
         write_json(folder / CONFIG, config | {"recipe": recipe.model_dump()})
@@ -155,37 +136,45 @@ def open_run(folder: Path, recipe: Recipe) -> Checkpoint:
     return checkpoint
 
 
-def _read_checkpoint(folder: Path, run: str, seed: int) -> Checkpoint:
+def _read_checkpoint(folder: Path, run: str, recipe: Recipe) -> Checkpoint:
     tensors, header = read_tensors(folder / CHECKPOINT)
-    parts = {
-        part: {name.removeprefix(f"{part}/"): value for name, value in tensors.items() if name.startswith(f"{part}/")}
-        for part in _PARTS
-    }
+
+    def part(prefix: str) -> Tensors:
+        return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
+
     with fields_of(folder / CHECKPOINT):
-        if header["run"] != [run, seed]:
+        if header["run"] != [run, recipe.seed]:
             raise InputError(f"{folder / CHECKPOINT} belongs to another run.")
-        cpu_seconds = header.get("cpu_seconds", header["seconds"])
-        used = _deals_used(folder, tensors, header)
-        checkpoint = Checkpoint(run, run, header["steps"], header["seconds"], cpu_seconds, header["metrics"], used)
-        return replace(checkpoint, earlier_games=header.get("earlier_games", []), **parts)  # type: ignore[arg-type]
+        header = current_header(header, had_init=recipe.init is not None)
+        tensors = current_tensors(tensors, header, lambda: _deals_of_agent(folder))
+        return Checkpoint(
+            run=run,
+            fingerprint=run,
+            steps=header["steps"],
+            seconds=header["seconds"],
+            cpu_seconds=header["cpu_seconds"],
+            metrics=header["metrics"],
+            used=DealsUsed(**{use: text.tobytes().decode() for use, text in part("deals/").items()}),
+            weights=part("weights/"),
+            extras=part("extras/"),
+            best=part("best/"),
+            earlier=History.from_stored(header["earlier"]),
+        )
 
 
-def _deals_used(folder: Path, tensors: Tensors, header: dict[str, Any]) -> DealsUsed:
-    """Earlier releases kept the lists in the checkpoint's header, and before that only in the description."""
-    if lists := {use: tensors[f"deals/{use}"] for use in DealsUsed._fields if f"deals/{use}" in tensors}:
-        return DealsUsed(**{use: text.tobytes().decode() for use, text in lists.items()})
-    if "deals_used" in header:
-        return DealsUsed(*header["deals_used"])
+def _deals_of_agent(folder: Path) -> DealsUsed:
     return DealsUsed.of(read_training(folder)) if (folder / DESCRIPTION).exists() else DealsUsed()
 
 
 def save_checkpoint(folder: Path, recipe: Recipe, checkpoint: Checkpoint) -> None:
-    tensors = {f"{part}/{name}": value for part in _PARTS for name, value in getattr(checkpoint, part).items()}
-    header = {key: getattr(checkpoint, key) for key in ("steps", "seconds", "cpu_seconds", "metrics", "earlier_games")}
+    parts = {"weights": checkpoint.weights, "extras": checkpoint.extras, "best": checkpoint.best}
+    # A long list of deals would not fit the header, which safetensors limits to 100 MB.
+    lists = checkpoint.used._asdict()
+    parts["deals"] = {use: np.frombuffer(ranges.encode(), np.uint8) for use, ranges in lists.items() if ranges}
+    tensors = {f"{prefix}/{name}": value for prefix, part in parts.items() for name, value in part.items()}
+    header = {key: getattr(checkpoint, key) for key in ("steps", "seconds", "cpu_seconds", "metrics")}
+    header["earlier"] = checkpoint.earlier.stored()
     header["run"] = [checkpoint.run, recipe.seed]
-    for use, ranges in checkpoint.used._asdict().items():
-        if ranges:  # a long list would not fit the header, which safetensors limits to 100 MB
-            tensors[f"deals/{use}"] = np.frombuffer(ranges.encode(), np.uint8)
     write_tensors(folder / CHECKPOINT, tensors, header)
 
 
@@ -196,7 +185,7 @@ def publish(folder: Path, recipe: Recipe, checkpoint: Checkpoint, heuristic: flo
     write_tensors(folder / WEIGHTS, checkpoint.best, {"recipe": checkpoint.fingerprint})
     description = {
         "recipe": recipe.model_dump(),
-        "earlier_games": checkpoint.earlier_games,
+        "earlier": checkpoint.earlier.stored(),
         "fingerprint": checkpoint.fingerprint,
         "steps": best["steps"],
         "seconds": round(checkpoint.seconds, 2),

@@ -16,7 +16,7 @@ from solitaire_agents.training.run_folder import CHECKPOINT, check_folder, locke
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.files import write_atomically
-from solitaire_envs.registry import real_path
+from solitaire_envs.core.user_code import real_path
 
 MOST_SEEDS = 1000
 

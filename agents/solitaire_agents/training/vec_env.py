@@ -60,7 +60,7 @@ class SolitaireVecEnv(VecEnv):
         self._reset_options()
         shown = self.batch.show()
         self._returns[:], self._masks, self.reset_infos = 0, shown.masks, self._infos(shown)
-        return shown.observations
+        return self._marked(shown.observations)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -81,7 +81,11 @@ class SolitaireVecEnv(VecEnv):
             begun = self.batch.show(rows, into=result._replace(masks=self._masks))
             for row, info in zip(rows.tolist(), self._infos(begun, rows), strict=True):
                 self.reset_infos[row] = info
-        return result.observations, result.rewards.astype(np.float32), dones, infos
+        return self._marked(result.observations), result.rewards.astype(np.float32), dones, infos
+
+    def _marked(self, observations: Array) -> Array:
+        """With the space's own dtype, which states the rules. A saved model's last observations then state them too."""
+        return observations.view(self.observation_space.dtype)
 
     def action_masks(self) -> Array:
         """bool, shape (n_envs, n_actions)."""
@@ -186,7 +190,7 @@ class SolitaireVecEnv(VecEnv):
 def make_sb3_vec_env(game: Any, n_envs: int, seed: int | None = None, **options: Any) -> VecEnv:
     """`n_envs` games that step in one compiled call. `options` are those of `gym.make`.
 
-    `game` may also be a list or a suite of building games, which are then played as in `Solitaire-v0`.
+    `game` may also be a list or a suite of games that have a menu, which are then played as in `Solitaire-v0`.
     """
     envs = SolitaireVecEnv(find_games(game) if names_several(game) else find_game(game), n_envs, **options)
     envs.seed(seed)

@@ -36,7 +36,7 @@ def test_it_obeys_the_keywords_of_sb3_and_keeps_them_in_its_files(tmp_path):
         assert nn.Tanh in kinds_of_layers(each) and nn.ReLU not in kinds_of_layers(each)
         assert type(each.policy.optimizer) is torch.optim.SGD and each.policy.optimizer.defaults["momentum"] == 0.7
     assert torch.equal(MenuPolicy.load(tmp_path / "policy.pth").predict_values(observations), values)
-    assert torch.equal(load_policy(f"sb3:{tmp_path}/model.zip").module.predict_values(observations), values)
+    assert torch.equal(load_policy(f"sb3:{tmp_path}/model.zip").scorer.module.predict_values(observations), values)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from helpers import ROOT
 from solitaire_agents import MenuPolicy, evaluate, load_policy, make_sb3_vec_env, train
 from solitaire_envs import InputError, describe, invent
-from solitaire_envs.registry import find_games
+from solitaire_envs.registry import find_game, find_games
 
 TINY = {"encoding": "menu", "steps": 2048, "n_envs": 32, "n_steps": 16, "checkpoints": 2}
 TINY |= {"validation_deals": "validation:4", "max_episode_steps": 100}
@@ -51,7 +51,7 @@ def test_stock_maskable_ppo_trains_on_a_mix_and_plays_another_game(tmp_path):
 
 
 def test_the_order_of_the_rows_makes_no_difference_to_the_network():
-    network = load_policy("generalist", game="freecell").module
+    network = load_policy("generalist", game="freecell").scorer.module
     observations = torch.as_tensor(make_sb3_vec_env("freecell", 1, seed=0, encoding="menu").reset())
     order = torch.tensor([*range(31, -1, -1), 32])
     (logits, value), (reversed_logits, same_value) = network(observations), network(observations[:, order])
@@ -79,15 +79,39 @@ def test_a_run_from_the_generalist_starts_strong_and_remembers_its_games(tmp_pat
     settings = {key: value for key, value in TINY.items() if key != "encoding"}
     run = train(settings | {"game": invent(1000), "init": "generalist", "learning_rate": 1e-5}, tmp_path)
     assert wins("freecell", run)["ours"] > 0.5
-    training = load_policy(run).training
-    assert invent(1000) in training.games and "freecell" in training.games
+    for spec in run, f"sb3:{run}/model.zip":
+        history = load_policy(spec).training.history
+        assert history.includes(find_game(invent(1000)), {}) and history.includes(find_game("freecell"), {})
+    assert load_policy(run).training.history.includes(find_game("wasp"), {}) is False
+
+
+def test_a_run_resumes_by_the_same_rules_under_any_name_and_by_no_others(tmp_path):
+    run = train(TINY | {"game": ["yukon", "wasp"], "steps": 512}, tmp_path)
+    renamed = describe("wasp") | {"name": "my_wasp"}
+    refusals = [
+        ({"game": ["yukon", "scorpion"]}, "game = 'wasp', not 'scorpion'"),
+        ({"game": ["yukon", describe("wasp") | {"empty": "none"}]}, "other rules for wasp"),
+        ({"game": ["yukon", "wasp"], "options": {"open_cards": True}}, "options.open_cards = False, not True"),
+        ({"game": "yukon"}, "length 2, not 1"),
+    ]
+    for settings, cause in refusals:
+        with pytest.raises(InputError, match=cause):
+            train(TINY | settings, run, resume=True)
+    train(TINY | {"game": ["yukon", renamed], "steps": 1024}, run, resume=True)
+    assert load_policy(run).training.history.includes(find_game("wasp"), {})
+
+
+def test_a_curve_names_the_games_on_which_it_was_measured(tmp_path):
+    games = ["yukon", "klondike", describe("wasp") | {"name": "my_wasp"}]
+    run = train(TINY | {"game": games, "validation_games": "klondike, wasp", "steps": 512}, tmp_path)
+    assert load_policy(run).training.curve_games == ("klondike", "my_wasp")
 
 
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({"game": "seen", "encoding": "cards"}, "several games needs"),
-        ({"game": "golf"}, "Golf has no menu"),
+        ({"game": "aces_up"}, "Aces Up has no menu"),
         ({"game": "yukon,spider", "emphasis": {"wasp": 2}}, "emphasis names 'wasp'"),
         ({"game": "yukon,spider", "validation_games": "unseen"}, "not among the recipe's games"),
     ],
@@ -105,10 +129,10 @@ def test_the_generalist_beats_the_heuristic_and_never_met_an_unseen_game():
     assert rates["generalist"] > rates["heuristic"] + 0.05 > rates["random,encoding=menu"] + 0.2
     folder = ROOT / "agents/solitaire_agents/policies/generalist"
     assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
-    trained_on = [game | {"name": ""} for game in load_policy(folder).training.games if isinstance(game, dict)]
-    assert not [game for game in find_games("unseen") if game.description | {"name": ""} in trained_on]
-    with pytest.raises(InputError, match="Golf has no menu"):
-        load_policy("generalist", game="golf")
+    history = load_policy(folder).training.history
+    assert all(history.includes(game, {}) is False and not history.latest_of(game) for game in find_games("unseen"))
+    with pytest.raises(InputError, match="Aces Up has no menu"):
+        load_policy("generalist", game="aces_up")
 
 
 @pytest.mark.slow
@@ -117,3 +141,27 @@ def test_ppo_trains_on_the_single_moves_of_a_described_game(tmp_path):
     assert evaluate("yukon", {"ours": run}, "1-5").outcomes["ours"]["moves"].min() > 0
     with pytest.raises(InputError, match="cannot play spider"):
         evaluate("spider", run, "1-5")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encoding", ["menu", "features", "cards"])
+def test_ppo_trains_on_a_removal_game(tmp_path, encoding):
+    run = train(TINY | {"game": "pyramid", "encoding": encoding}, tmp_path)
+    outcomes = evaluate("pyramid", {"run": run, "zip": f"sb3:{run}/model.zip"}, "1-5").outcomes
+    assert outcomes["run"]["cards_cleared"].min() > 0 and (outcomes["run"] == outcomes["zip"]).all()
+
+
+@pytest.mark.slow
+def test_one_run_learns_games_of_both_families(tmp_path):
+    games = ["freecell", "tri_peaks", "golf", invent(3, family="removal")]
+    run = train("freecell_ppo", tmp_path, game=games, steps=200_000, checkpoints=1, validation_deals="validation:4")
+    for game in "freecell", "tri_peaks":
+        rates = wins(game, run)
+        assert rates["ours"] > rates["random,encoding=menu"] + 0.2, game
+
+
+@pytest.mark.slow
+def test_value_learning_improves_on_its_first_weights_in_a_removal_game(tmp_path):
+    recipe = {"game": "pyramid", "algorithm": "afterstate", "checkpoints": 1, "validation_deals": "validation:4"}
+    first, trained = (train(recipe, tmp_path / str(steps), steps=steps) for steps in (1, 200_000))
+    assert evaluate("pyramid", trained, "validation:1000", baseline=first).to_dict()["comparisons"][0]["ci95"][0] > 0

@@ -76,7 +76,7 @@ def test_an_own_network_trains_and_loads_only_when_it_is_named(networks, tmp_pat
     specs = [f"{run},network={networks}:Net", f"sb3:{run}/model.zip"]
     folder, zipped, _ = evaluate("golf", specs, "validation:200").outcomes.values()
     best = max(reversed(rows_of(run)), key=lambda row: row["win_rate"])
-    assert folder["cards_cleared"].mean() == pytest.approx(best["cards_cleared"], abs=0.05)  # so dropout was off in both
+    assert folder["cards_cleared"].mean() == pytest.approx(best["cards_cleared"], abs=0.05)  # so no dropout in either
     assert (folder == zipped).all()
     assert (evaluate("golf", specs[0], "validation:200", workers=2).outcomes[specs[0]] == folder).all()
     with pytest.raises(InputError, match=r"does not hold the network .*Other"):
@@ -147,6 +147,13 @@ def test_init_starts_from_the_bundled_agent(tmp_path):
 def test_weights_that_do_not_fit_are_refused(tmp_path, init, cause):
     with pytest.raises(InputError, match=cause):
         train(PPO, tmp_path / "run", init=init)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_value_network_is_refused_by_a_game_whose_tokens_mean_other_things(tmp_path):
+    spider = ROOT / "agents/solitaire_agents/games/building/agents/spider"
+    with pytest.raises(InputError, match="trained on spider, and its weights mean nothing in yukon"):
+        train("yukon", tmp_path / "run", init=spider)
     assert not (tmp_path / "run").exists()
 
 

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from helpers import COMMAND, ROOT, wait_for
 from solitaire_agents import evaluate, load_policy, train
+from solitaire_agents.migrations.runs import current_recipe
 from solitaire_agents.support.settings import key_values
 from solitaire_agents.support.stored import read_tensors, write_tensors
 from solitaire_agents.training import run_folder
@@ -154,6 +155,16 @@ def test_a_run_remembers_every_deal_that_shaped_it(tmp_path):
     assert (training.deals, training.validation_deals) == ("3000001-3000003, 3000009", "7-8, 1000001")
     heir = load_policy(train(TINY, tmp_path / "heir", init=folder, steps=256)).training
     assert (heir.deals, heir.validation_deals) == (training.deals, "7-8, 1000001-1000020")
+
+
+def test_a_run_that_gathers_more_deals_than_one_list_holds_opens_and_is_flagged(tmp_path, monkeypatch):
+    monkeypatch.setattr("solitaire_envs.core.deals.MOST_DEALS", 100)
+    first = train(TINY, tmp_path / "first", steps=256, deals="3000001-3000100")
+    recipe = TINY | {"steps": 256, "deals": "4000001-4000100", "init": first}
+    heir = train(recipe, train(recipe, tmp_path / "heir"), resume=True, steps=512)
+    assert load_policy(heir).training.deals == "3000001-3000100, 4000001-4000100"
+    with pytest.warns(UserWarning, match="2 of these deals were training deals"):
+        evaluate("golf", heir, "3000100-3000105, 4000001")
 
 
 def test_a_released_run_names_its_validation_deals():
@@ -332,7 +343,7 @@ def test_screening_drops_only_hopeless_deals():
         ('game = "golf"\nn_envs = 1\nn_steps = 1', "at least 2"),
         ('game = "~nobody9/x.py:mine"', "no file"),
         pytest.param('game = "golf"\ndeals = ' + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep list"),
-        pytest.param('game = "golf"\n' + "a." * 5000 + "a = 1", "nested too deeply", id="deep table"),
+        pytest.param('game = "golf"\n' + "a." * 5000 + "a = 1", "more than 2,000 dots", id="deep table"),
         pytest.param("steps = " + "9" * 5000, "not valid TOML", id="long number"),
         ("steps = 5", "setting game"),
         ("game = golf", "line 1"),
@@ -354,7 +365,22 @@ def test_recipes_are_documented_and_made_the_bundled_agents():
     bundled = list(GAMES_FOLDER.parent.rglob("agent.json"))
     assert bundled
     for path in bundled:
-        assert read_recipe(json.loads(path.read_text())["recipe"], {"threads": 1}) in recipes
+        assert read_recipe(current_recipe(json.loads(path.read_text())["recipe"]), {"threads": 1}) in recipes
+
+
+def test_a_recipe_with_demonstrations_keeps_the_fingerprint_that_it_had_with_lessons():
+    agent = json.loads((GAMES_FOLDER / "thirteen/agents/lucky_thirteen/agent.json").read_text())
+    assert agent["recipe"]["lessons"] and read_recipe("lucky_thirteen", {}).fingerprint() == agent["fingerprint"]
+
+
+def test_only_a_stored_run_may_call_demonstrations_lessons(tmp_path):
+    with pytest.raises(InputError, match=r"Unknown afterstate setting 'lessons'.* demonstrations"):
+        train(TINY_AFTERSTATE, tmp_path / "new", lessons=0.0)
+    folder = shutil.copytree(ROOT / "tests/released/afterstate_run", tmp_path / "old")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"recipe": config["recipe"] | {"lessons": 0.5}}))
+    with pytest.raises(InputError, match=r"started with demonstrations = 0\.5, not 0\.0"):
+        train(config["recipe"], folder, resume=True)
 
 
 def test_damaged_runs_are_clear_errors(run, tmp_path):

@@ -42,7 +42,7 @@ class Menus:
         owners = torch.repeat_interleave(sizes)
         picked = torch.arange(owners.size(0), device=owners.device) + (starts - new_starts)[owners]
         tables = self.tables.index_select(0, chosen)
-        return Menus(tables, self.rows.index_select(0, picked), owners, self.places[picked])
+        return Menus(tables, self.rows.index_select(0, picked), owners, self.places.index_select(0, picked))
 
 
 class MenuNetwork(Network):

@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 from sb3_contrib import MaskablePPO
 
+from solitaire_agents.policies.history import History
 from solitaire_agents.policies.neural.networks import load_weights
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.ppo.policies import ActorCritic
@@ -15,7 +16,7 @@ from solitaire_envs.core.files import atomically
 _SB3_SETTINGS = {"learning_rate", "n_steps", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef"}
 
 
-def write_model(path: Path, recipe: PpoRecipe, weights: Tensors) -> None:
+def write_model(path: Path, recipe: PpoRecipe, weights: Tensors, history: History) -> None:
     games = recipe.games()
     envs = SolitaireVecEnv(games if games[1:] else games[0], recipe.n_envs, **recipe.view(), **recipe.options)
     with torch.random.fork_rng(devices=[]):  # saving must not disturb the run's random numbers
@@ -28,6 +29,7 @@ def write_model(path: Path, recipe: PpoRecipe, weights: Tensors) -> None:
             **recipe.model_dump(include=_SB3_SETTINGS),
         )
     model.seed = recipe.seed  # as an argument it would reseed them too
+    vars(model)["solitaire_history"] = history.stored()
     load_weights(model.policy.get_submodule("network"), weights)
     with atomically(path) as draft:
         model.save(draft)

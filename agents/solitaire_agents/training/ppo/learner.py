@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
+from solitaire_agents.policies.history import History
 from solitaire_agents.policies.neural.networks import as_array, build_network, load_weights, weights_of
-from solitaire_agents.policies.neural.scoring import NeuralPolicy, torch_threads
+from solitaire_agents.policies.neural.scoring import network_policy, torch_threads
+from solitaire_agents.policies.policy import Policy
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.ppo.choices import entropy_of, log_probs_of
 from solitaire_agents.training.ppo.exporting import write_model
@@ -84,8 +86,8 @@ class PpoLearner:
         approx_kl = (ratio - 1 - log_ratio).mean()
         return {"value_loss": value_loss.item(), "entropy_loss": entropy_loss.item(), "approx_kl": approx_kl.item()}
 
-    def policy(self) -> NeuralPolicy:
-        return NeuralPolicy(self.network.eval(), self.recipe.encoding, self.recipe.mask_repeats)
+    def policy(self) -> Policy:
+        return network_policy(self.network.eval(), self.recipe.encoding, self.recipe.mask_repeats)
 
     def weights(self) -> Tensors:
         return weights_of(self.network)
@@ -105,8 +107,8 @@ class PpoLearner:
         if steps:  # a new seed, so that the run does not meet its first deals again
             self._begin(stream_of(self.recipe.seed, f"resumed at {steps}") % 2**32, extras[_CURSORS])
 
-    def export(self, weights: Tensors, folder: Path) -> None:
-        write_model(folder / "model.zip", self.recipe, weights)
+    def export(self, weights: Tensors, history: History, folder: Path) -> None:
+        write_model(folder / "model.zip", self.recipe, weights, history)
 
 
 def _explained_variance(rollout: Rollout) -> float:

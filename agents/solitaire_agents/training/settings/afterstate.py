@@ -32,7 +32,7 @@ class AfterstateRecipe(Recipe):
     """The first share of the run, which has the budget `warm_up_nodes` and takes the `demonstrations`."""
     warm_up_nodes: Annotated[int, Field(ge=0, le=100_000)] = 0
     """The budget in the warm-up. 0 looks one move ahead."""
-    demonstrations: Annotated[Share, Field(serialization_alias="lessons")] = 0.0  # the name that fingerprints hash
+    demonstrations: Share = 0.0
     """The share of the warm-up's deals that are learnt from the solver's line. Only where no card is hidden."""
     max_episode_steps: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """A training game counts as lost after this many positions. By default, the game's step cap."""

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_serializer, model_validator
 
+from solitaire_agents.migrations.runs import fingerprinted_cap
 from solitaire_agents.training.settings.shared import Count, Recipe, Share, Size
-from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import MENU, Game
-from solitaire_envs.registry import find_games, names_several, real_path, stored_form
+from solitaire_envs.core.user_code import real_path
+from solitaire_envs.registry import names_several, stored_form
 
 
 class PpoRecipe(Recipe):
@@ -66,10 +67,7 @@ class PpoRecipe(Recipe):
         """Each game as often as its `emphasis` says."""
         times = dict.fromkeys(self.games(), 1)
         for spec, count in self.emphasis.items():
-            named = [game for game in times if game.name == spec] or find_games(spec)
-            if times.keys().isdisjoint(named):
-                raise InputError(f"emphasis names {brief(spec)}, which is not among the recipe's games.")
-            times |= {game: count for game in named if game in times}
+            times |= dict.fromkeys(self.games_named("emphasis", spec), count)
         return [game for game, count in times.items() for _ in range(count)]
 
     def view(self) -> dict[str, Any]:
@@ -89,9 +87,9 @@ class PpoRecipe(Recipe):
         return size
 
     def digest(self) -> str:
-        """A fingerprint holds the cap in force, unless that is 200, which was the default of release 0.1.0."""
-        cap = self.max_episode_steps or self.games()[0].max_steps
-        return Recipe.digest(self.model_copy(update={"max_episode_steps": None if cap == 200 else cap}))
+        game = self.games()[0]
+        cap = self.max_episode_steps or game.step_cap(self.options)
+        return Recipe.digest(self.model_copy(update={"max_episode_steps": fingerprinted_cap(cap)}))
 
     @field_serializer("network")
     def _address(self, network: Any) -> str | None:

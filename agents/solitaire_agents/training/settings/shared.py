@@ -4,26 +4,18 @@ import hashlib
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from solitaire_agents.migrations.runs import fingerprinted_options, fingerprinted_settings
 from solitaire_agents.search.solution import LOST
 from solitaire_agents.solvers.jobs import solve_each
 from solitaire_envs.core.deals import FIRST_TRAINING_DEAL
-from solitaire_envs.core.errors import InputError
+from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
+from solitaire_envs.core.identity import identity_of
 from solitaire_envs.registry import find_game, find_games
 
 MAY_CHANGE_ON_RESUME = ("device", "threads")
-
-# The first release put these options into a fingerprint even at their defaults.
-_ALWAYS_LISTED = {
-    "aces_up": ("fill_gaps", "forced_discards", "lone_moves", "open_stock"),
-    "lucky_piles": ("auto_play", "take_back", "same_suit"),
-    "lucky_thirteen": ("auto_play", "take_back"),
-    "luckier_thirteen": ("auto_play", "take_back"),
-    "golf": ("wrap", "open_stock"),
-    "monte_carlo": ("open_stock",),
-}
 
 Count = Annotated[int, Field(ge=1, le=10**12)]
 Size = Annotated[int, Field(ge=1, le=2**16)]
@@ -65,15 +57,24 @@ class Recipe(BaseModel):
 
     def validated_games(self) -> list[Game]:
         """They are among the games of training, so that a run's record of its games is whole."""
-        games = self.games()
         if self.validation_games is None:
-            return games
-        by_name = {game.name: game for game in games}
-        words = [word.strip() for word in self.validation_games.split(",")]
-        chosen = find_games([by_name.get(word, word) for word in words])
-        if strangers := [game.name for game in chosen if game not in games]:
-            raise InputError(f"validation_games names {strangers[0]}, which is not among the recipe's games.")
-        return chosen
+            return self.games()
+        specs = filter(None, map(str.strip, self.validation_games.split(",")))
+        chosen = [game for spec in specs for game in self.games_named("validation_games", spec, needs_all=True)]
+        return find_games(chosen)
+
+    def games_named(self, setting: str, spec: str, needs_all: bool = False) -> list[Game]:
+        """Those of the recipe's games that have this name, or else the rules of the game or suite that it names."""
+        games = self.games()
+        if namesakes := [game for game in games if game.name == spec]:
+            return namesakes
+        ours = {identity_of(game) for game in games}
+        named = {identity_of(game): game.name for game in find_games(spec)}
+        strangers = [name for identity, name in named.items() if identity not in ours]
+        if strangers and (needs_all or len(strangers) == len(named)):
+            name = strangers[0] if needs_all else spec
+            raise InputError(f"{setting} names {brief(name)}, which is not among the recipe's games.")
+        return [game for game in games if identity_of(game) in named]
 
     def env_options(self) -> dict[str, Any]:
         """The rule options, and the env's `deals` and `shuffle_deals`."""
@@ -95,13 +96,12 @@ class Recipe(BaseModel):
         """
         if isinstance(self.game, list):
             return self.digest()
-        defaults = find_game(self.game).options
-        listed = _ALWAYS_LISTED.get(str(self.game), ())
-        options = {name: value for name, value in self.options.items() if name in listed or value != defaults[name]}
+        options = fingerprinted_options(str(self.game), self.options, find_game(self.game).options)
         return self.model_copy(update={"options": options}).digest()
 
     def digest(self) -> str:
         """Of the settings as they stand, with every option that is listed."""
         defaults = {name for name, field in type(self).model_fields.items() if getattr(self, name) == field.default}
-        settings = self.model_dump_json(exclude={"seed", *MAY_CHANGE_ON_RESUME, *defaults}, by_alias=True)
-        return hashlib.blake2b(settings.encode(), digest_size=6).hexdigest()
+        settings = self.model_dump(exclude={"seed", *MAY_CHANGE_ON_RESUME, *defaults})
+        text = TypeAdapter(dict[str, Any]).dump_json(fingerprinted_settings(settings))
+        return hashlib.blake2b(text, digest_size=6).hexdigest()
