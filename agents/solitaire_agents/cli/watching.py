@@ -64,6 +64,7 @@ def replay(
 ) -> None:
     """Show how a policy, or the solver, plays one deal."""
     from solitaire_agents.policies.specs import files_of
+    from solitaire_agents.support.progress import working
     from solitaire_agents.watching.outputs import as_text, writer_for
     from solitaire_agents.watching.players import replay_of
     from solitaire_agents.watching.records import SUFFIXES, read_replay
@@ -83,10 +84,13 @@ def replay(
     elif deal is None:
         raise InputError("Name the deal to play, such as --deal 42.")
     else:
-        shown = replay_of(find_game(game), key_values(option), deal, policy or "heuristic", seed, nodes)
-    if write and target:
-        write(shown, target)
-    print(f"{out}: {shown.ending()}" if out else as_text(shown, nodes))
+        with working(f"playing deal {deal}"):
+            shown = replay_of(find_game(game), key_values(option), deal, policy or "heuristic", seed, nodes)
+    with working("writing the replay"):  # the solver may look for the losing move
+        if write and target:
+            write(shown, target)
+        told = f"{out}: {shown.ending()}" if out else as_text(shown, nodes)
+    print(told)
 
 
 def export(

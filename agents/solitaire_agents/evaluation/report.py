@@ -23,6 +23,7 @@ from solitaire_envs.jit.compiling import Array
 
 _LISTED_DEALS = 40
 _MOST_GAMES_IN_DETAIL = 4  # beyond that, each game has one bare replay, so that the page stays small and quick
+_MOST_MOVES = 15_000  # in all those replays together
 _MOST_GAMES_NAMED = 3  # in a curve's caption
 
 
@@ -56,10 +57,9 @@ def report_page(games: Sequence[GameReport], mean: Figures | None) -> str:
         "gains": _gains([game.figures for game in games], mean),
         "curves": _learning_curves(shared_runs),
     }
-    in_detail = len(games) <= _MOST_GAMES_IN_DETAIL
     with progress_bar() as bar:
         sections = [
-            _section(game, shared_runs, in_detail) for game in bar.track(games, description="writing the report")
+            _section(game, shared_runs, len(games)) for game in bar.track(games, description="writing the report")
         ]
     return render("report.html", title="solitaire-rl evaluation", suite=suite, sections=sections, versions=versions())
 
@@ -106,7 +106,7 @@ def _gains(games: Sequence[Figures], mean: Figures) -> dict[str, Any] | None:
     }
 
 
-def _section(game: GameReport, drawn_above: Mapping[str, Figures], in_detail: bool) -> dict[str, Any]:
+def _section(game: GameReport, drawn_above: Mapping[str, Figures], game_count: int) -> dict[str, Any]:
     def listing(label: str, chosen: Array) -> dict[str, Any]:
         return {"label": label, "count": int(chosen.sum()), "first": game.deals[chosen][:_LISTED_DEALS].tolist()}
 
@@ -114,10 +114,10 @@ def _section(game: GameReport, drawn_above: Mapping[str, Figures], in_detail: bo
     runs = {name: run for name, run in _trainings(game.figures).items() if name not in drawn_above}
     won = {entry.name: entry.outcomes["won"] for entry in game.entries}
     pairs = [(name, game.baseline.name) for name in won if name != game.baseline.name]
-    if in_detail:
+    if game_count <= _MOST_GAMES_IN_DETAIL:
         replays = telling_replays(game.arena, game.deals, game.entries, game.baseline, game.winnable)
     else:
-        replays = one_replay(game.arena, game.deals, game.entries)
+        replays = one_replay(game.arena, game.deals, game.entries, _MOST_MOVES // game_count)
     return {
         "name": game.figures["game"],
         "title": game.arena.game.title,

@@ -33,15 +33,18 @@ def telling_replays(
         if index in wanted[entry] and _can_be_shown(entry)[index]
     ]
     shown = [player_data(replay, hindsight_of(replay, None, _MOST_NODES)) for replay in replays]
-    return shown or one_replay(arena, deals, entries)
+    return shown or one_replay(arena, deals, entries, arena.max_steps)
 
 
-def one_replay(arena: Arena, deals: Array, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """The best policy's first win, or else its first loss. It takes neither the policy's time nor the solver's."""
+def one_replay(arena: Arena, deals: Array, entries: Sequence[Entry], most_moves: int) -> list[dict[str, Any]]:
+    """The best policy's shortest win, or else its best loss. It takes neither the policy's time nor the solver's."""
     best = _strongest(entries)
-    won = best.outcomes["won"]
-    indices = _first(1, best, won) or _first(1, best, ~won)
-    return [player_data(counted_game(arena, best, index, deals[index], best.lines[index])) for index in indices]
+    outcomes = best.outcomes
+    fitting = np.flatnonzero(_can_be_shown(best) & (outcomes["moves"] <= most_moves)).tolist()
+    if not fitting:
+        return []
+    index = min(fitting, key=lambda i: (not outcomes["won"][i], -outcomes["cards_cleared"][i], outcomes["moves"][i]))
+    return [player_data(counted_game(arena, best, index, deals[index], best.lines[index]))]
 
 
 def _strongest(entries: Sequence[Entry]) -> Entry:

@@ -15,6 +15,7 @@ from solitaire_agents.playing.words import counted, plan_in_notation
 from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST, WON
 from solitaire_agents.solvers.jobs import budget_for, solve_state
+from solitaire_agents.support.progress import working
 from solitaire_agents.support.tables import describe_rules
 from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.typed_moves import read_move
@@ -157,7 +158,8 @@ class TerminalGame:
 
     def _solve(self) -> str:
         game = self.replay.game
-        verdict, actions, _ = solve_state(game, self.replay.end().states(0), budget_for(game, None))
+        with working("solving"):
+            verdict, actions, _ = solve_state(game, self.replay.end().states(0), budget_for(game, None))
         caveat = " (The solver sees the hidden cards.)" if game.hides_cards(self.replay.options) else ""
         if verdict == LOST:
             return "No: this position cannot be won."
