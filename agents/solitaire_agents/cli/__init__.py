@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from solitaire_agents import __version__
-from solitaire_agents.cli import benchmarking, listing, reviewing, solving, training, watching
+from solitaire_agents.cli import benchmarking, compiling, listing, reviewing, solving, training, watching
 from solitaire_agents.cli.common import reporting_errors
 
 app = typer.Typer(
@@ -26,7 +26,8 @@ for _name, _command, _example in (
     ("play", watching.play, "play aces_up --deal 42"),
     ("replay", watching.replay, "replay lucky_piles --deal 7 --policy pretrained --out game.gif"),
     ("export", watching.export, "export aces_up aces_up/heuristic-v0 --policy heuristic"),
-    ("list", listing.list_all, "list"),
+    ("compile", compiling.compile_games, "compile klondike,spider"),
+    ("list", listing.list_all, "list pyramid"),
 ):
     app.command(_name, epilog=f"\b\nExample:\n  solitaire-rl {_example}")(reporting_errors(_command))
 

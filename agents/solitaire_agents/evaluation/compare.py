@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.evaluation.figures import Side, seeds_of_methods
-from solitaire_agents.evaluation.reading import BareTable, check_stated_rules, read_results
+from solitaire_agents.evaluation.figures import Side, sides_among
+from solitaire_agents.evaluation.reading import BareTable, Stated, check_stated_rules, read_results, result_of
 from solitaire_agents.evaluation.result import Evaluation, Result, SuiteEvaluation, combined
 from solitaire_agents.evaluation.verdict_files import best_known, verdicts_for
 from solitaire_agents.playing.arena import Arena
@@ -19,6 +19,7 @@ from solitaire_agents.playing.outcomes import Entry
 from solitaire_agents.support.settings import format_value
 from solitaire_envs.core.errors import InputError, one_of
 from solitaire_envs.core.game import Game
+from solitaire_envs.core.identity import identity_of, translated
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import GameSpec, find_game
 
@@ -28,6 +29,7 @@ class _Source(NamedTuple):
 
     label: str
     games: dict[Game, Evaluation]
+    """A game that the first result holds too has the name that it has there."""
 
 
 @dataclass(eq=False)
@@ -47,20 +49,22 @@ def compare(
     *,
     game: GameSpec | None = None,
     options: Mapping[str, Any] | None = None,
+    max_steps: int | None = None,
+    on_illegal: str | None = None,
 ) -> Evaluation | SuiteEvaluation:
     """One result from several, on the games and deals that they share.
 
     Each of the `results` is what `evaluate` returned, or the path of a saved one. `baseline` names a policy; by
     default it is the first result's. `game` chooses one game of several. `options` states the rules of a CSV that has
-    no JSON: `{}` for the default ones.
+    no JSON: `{}` for the default ones. So do `max_steps` and `on_illegal`, if its evaluation was given them.
     """
     wanted = None if game is None else find_game(game)
     listed = [results] if isinstance(results, str | os.PathLike | Result) else list(results)
-    sources = _read(listed, wanted, options)
+    sources = _read(listed, wanted, Stated(options, max_steps, on_illegal))
     deals = {each: _shared_deals(sources, each) for each in _shared_games(sources, wanted)}
     arenas = {each: _shared_terms(sources, each) for each in deals}
     contenders = _each_once(sources, deals)
-    sides = _best_of_each(contenders, len(sources))
+    sides = _best_of_each(contenders, sources)
     notes = _on_twins(sources, contenders)
     if wanted is None:
         notes += _on_games_left_out(sources, deals)
@@ -80,21 +84,49 @@ def compare(
     return combined(evaluations)
 
 
-def _read(results: list[Any], wanted: Game | None, options: Mapping[str, Any] | None) -> list[_Source]:
+def _read(results: list[Any], wanted: Game | None, stated: Stated) -> list[_Source]:
     if not results or not all(isinstance(each, str | os.PathLike | Result) for each in results):
         raise InputError("compare takes a list of results: what evaluate returned, or the paths of saved ones.")
     paths = [Path(each) for each in results if not isinstance(each, Result)]
-    sources = []
+    sources: list[_Source] = []
     for number, each in enumerate(results, start=1):
         label = f"result {number}" if isinstance(each, Result) else os.fspath(each)
-        games = each.games if isinstance(each, Result) else read_results(Path(each), paths, wanted, options)
+        games = each.games if isinstance(each, Result) else read_results(Path(each), paths, wanted, stated)
+        if sources:
+            games = _named_as_in(sources[0], games)
         sources.append(_Source(label, {result.arena.game: result for result in games}))
-    check_stated_rules([result for source in sources for result in source.games.values()], options)
+    check_stated_rules([result for source in sources for result in source.games.values()], stated)
     return sources
 
 
+def _named_as_in(first: _Source, results: Sequence[Evaluation]) -> list[Evaluation]:
+    """A name is only a label. Games are paired by their rules."""
+    held = {each.arena.game for each in results}
+    unpaired = [each.arena for game, each in first.games.items() if game not in held]
+    renamed = list(results)
+    for place, result in enumerate(results):
+        if result.arena.game not in first.games and (twin := _twin_among(unpaired, result.arena)):
+            unpaired = [each for each in unpaired if each.game is not twin.game]
+            renamed[place] = replace(result, arena=twin)
+    return renamed
+
+
+def _twin_among(others: Sequence[Arena], arena: Arena) -> Arena | None:
+    """The arena under the name of another with its rules; or with its game's, whose options are then refused."""
+    for other in others:
+        if identity_of(other.game, other.options) == identity_of(arena.game, arena.options):
+            return replace(arena, game=other.game, options=other.options)
+    for other in others:
+        if identity_of(other.game) == identity_of(arena.game):
+            return replace(arena, game=other.game, options=translated(arena.options, arena.game, other.game))
+    return None
+
+
 def _shared_games(sources: list[_Source], wanted: Game | None) -> list[Game]:
-    candidates = [wanted] if wanted else sources[0].games
+    candidates = list(sources[0].games)
+    if wanted:
+        found = result_of(wanted, sources[0].games.values())
+        candidates = [found.arena.game if found else wanted]
     if shared := [game for game in candidates if all(game in source.games for source in sources)]:
         return shared
     held = "; ".join(f"{source.label} holds {', '.join(game.name for game in source.games)}" for source in sources)
@@ -130,30 +162,22 @@ def _rows_of(result: Evaluation, deals: Array) -> Array:
 
 def _shared_terms(sources: list[_Source], game: Game) -> Arena:
     results = [(source.label, source.games[game]) for source in sources]
-    # A bare table shows its cap only if a game reached it. What follows an illegal move matters only if one was made.
-    capped = [pair for pair in results if not isinstance(pair[1], BareTable) or _was_ever_stopped(pair[1])]
+    # What follows an illegal move matters only if one was made.
     erring = [pair for pair in results if any(entry.played.illegal.any() for entry in pair[1].entries)]
     for option in game.options:
-        _check_same(option, [(label, result.arena.options[option]) for label, result in results])
-    _check_same("max_episode_steps", [(label, result.arena.max_steps) for label, result in capped])
-    _check_same("on_illegal", [(label, result.arena.on_illegal) for label, result in erring])
+        _check_same(game, option, [(label, result.arena.options[option]) for label, result in results])
+    _check_same(game, "max_episode_steps", [(label, result.arena.max_steps) for label, result in results])
+    _check_same(game, "on_illegal", [(label, result.arena.on_illegal) for label, result in erring])
     recorded = [pair for pair in results if not isinstance(pair[1], BareTable)]
-    arena = (recorded or capped or results)[0][1].arena
-    for label, result in results:
-        if (most := max(entry.outcomes["moves"].max() for entry in result.entries)) > arena.max_steps:
-            raise InputError(f"{label} has a game of {most} moves, and max_episode_steps is {arena.max_steps} here.")
+    arena = (recorded or results)[0][1].arena
     return replace(arena, on_illegal=erring[0][1].arena.on_illegal) if erring else arena
 
 
-def _was_ever_stopped(result: Evaluation) -> bool:
-    return any(entry.outcomes["truncated"].any() for entry in result.entries)
-
-
-def _check_same(what: str, values: list[tuple[str, Any]]) -> None:
+def _check_same(game: Game, what: str, values: list[tuple[str, Any]]) -> None:
     for label, value in values[1:]:
         if value != values[0][1]:
             sides = (f"{name} has {what}={format_value(each)}" for name, each in (values[0], (label, value)))
-            raise InputError(f"Results under other rules cannot be compared: {', and '.join(sides)}.")
+            raise InputError(f"Results under other rules cannot be compared: in {game.name}, {', and '.join(sides)}.")
 
 
 def _each_once(sources: list[_Source], deals: dict[Game, Array]) -> list[_Contender]:
@@ -209,12 +233,11 @@ def _is_same_entry(first: Entry, second: Entry) -> bool:
 
 
 def _played_alike(first: Entry, second: Entry) -> bool:
-    """A built-in policy now resigns where release 0.1.0 let it idle, so such a game's length does not count."""
-    if first.outcomes["resigned"].any() == second.outcomes["resigned"].any():
-        return np.array_equal(first.outcomes, second.outcomes)
-    played_out = ~(first.outcomes["resigned"] | second.outcomes["resigned"])
-    same_wins = np.array_equal(first.outcomes["won"], second.outcomes["won"])
-    return same_wins and np.array_equal(first.outcomes[played_out], second.outcomes[played_out])
+    """A later release's policy may resign where it used to idle, so such a game's length does not count."""
+    only_one_resigned = first.outcomes["resigned"] != second.outcomes["resigned"]
+    both_lost = ~first.outcomes["won"] & ~second.outcomes["won"]
+    is_built_in = first.version is not None or second.version is not None
+    return bool((first.played.ends_like(second.played) | (only_one_resigned & both_lost & is_built_in)).all())
 
 
 def _check_the_heuristic(sources: list[_Source], game: Game, deals: Array) -> None:
@@ -229,7 +252,9 @@ def _check_the_heuristic(sources: list[_Source], game: Game, deals: Array) -> No
     for label in (label for label in heuristics if isinstance(results[label], BareTable)):
         for other, theirs in heuristics.items():
             if not _played_alike(heuristics[label], theirs):
-                raise InputError(f"{label} was played under other rules than {other}: the heuristic's games differ.")
+                raise InputError(
+                    f"{label} was played under other rules than {other}: the heuristic's games of {game.name} differ."
+                )
 
 
 def _baseline(contenders: list[_Contender], name: str | None, first: Evaluation) -> _Contender:
@@ -240,20 +265,32 @@ def _baseline(contenders: list[_Contender], name: str | None, first: Evaluation)
     return by_name[one_of("baseline", name, by_name)]
 
 
-def _best_of_each(contenders: list[_Contender], count: int) -> list[Side]:
-    """For each result, the best of the policies and methods that no other result holds."""
+def _best_of_each(contenders: list[_Contender], sources: list[_Source]) -> list[Side]:
+    """For each result, the best of the policies and methods that no other result holds.
+
+    One that has none stands for the best that it shares, and for its baseline only if there is no other.
+    """
     most_games = max(len(each.entries) for each in contenders)
+    complete = [each for each in contenders if len(each.entries) == most_games]
     sides: list[Side] = []
-    for index in range(count):
-        own = [each for each in contenders if {place for place, _ in each.listings} == {index}]
-        own = [each for each in own if len(each.entries) == most_games]
-        rates = {each.name: np.mean([entry.outcomes["won"].mean() for entry in each.entries.values()]) for each in own}
-        entries = [replace(next(iter(each.entries.values())), name=each.name) for each in own]
-        methods = [[entry.name for entry in runs] for runs in seeds_of_methods(entries)]
-        singles = [[name] for name in rates if not any(name in method for method in methods)]
-        if own:
-            sides.append(max(methods + singles, key=lambda side: np.mean([rates[name] for name in side])))
+    if not any(len(dict(each.listings)) < len(sources) for each in complete):
+        return sides  # the results hold the same policies
+    for index, source in enumerate(sources):
+        baselines = {(index, result.baseline.name) for result in source.games.values()}
+        held = [each for each in complete if index in dict(each.listings)]
+        own = [each for each in held if dict(each.listings).keys() == {index}]
+        free = [each for each in held if not any(each.name in side for side in sides)]
+        if candidates := own or [each for each in free if baselines.isdisjoint(each.listings)] or free:
+            sides.append(_best_side(candidates))
     return sides
+
+
+def _best_side(contenders: list[_Contender]) -> Side:
+    rates = {
+        each.name: np.mean([entry.outcomes["won"].mean() for entry in each.entries.values()]) for each in contenders
+    }
+    entries = [replace(next(iter(each.entries.values())), name=each.name) for each in contenders]
+    return max(sides_among(entries), key=lambda side: np.mean([rates[name] for name in side]))
 
 
 def _verdicts(sources: list[_Source], arena: Arena, deals: Array) -> Array:

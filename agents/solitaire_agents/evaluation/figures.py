@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.outcomes import Entry
-from solitaire_agents.policies.policy import Training
+from solitaire_agents.policies.history import Training, trained_on
 from solitaire_agents.search.solution import UNKNOWN, WON
 from solitaire_agents.solvers.verdicts import LETTERS, NOT_COVERED
 from solitaire_agents.support import statistics
 from solitaire_agents.support.statistics import Estimate
 from solitaire_envs.core.deals import describe_deals
-from solitaire_envs.core.game import Game
 from solitaire_envs.jit.compiling import Array
 
 Figures: TypeAlias = Mapping[str, Any]
@@ -22,6 +22,9 @@ Figures: TypeAlias = Mapping[str, Any]
 
 Side: TypeAlias = Sequence[str]
 """One policy, or the seeds of one method, by name."""
+
+COUNTS = ("truncated", "resigned", "no_row", "illegal")
+"""The fields of an outcome that a result adds up. One that its file did not record is None."""
 
 
 class Wins(NamedTuple):
@@ -57,7 +60,9 @@ class Wins(NamedTuple):
         return np.concatenate([each - each.mean() for each in self.won[policy]])
 
 
-def result(entry: Entry, game: Game, verdicts: Array) -> dict[str, Any]:
+def result(entry: Entry, arena: Arena, verdicts: Array) -> dict[str, Any]:
+    recorded = entry.played.columns()
+    is_learned = trained_on(entry.training, arena.game, arena.options)
     won = entry.outcomes["won"]
     winnable = verdicts == LETTERS[WON]
     return {
@@ -65,20 +70,19 @@ def result(entry: Entry, game: Game, verdicts: Array) -> dict[str, Any]:
         "policy_version": entry.version,
         "settings": dict(entry.settings),
         "episodes": len(won),
-        "truncated": int(entry.outcomes["truncated"].sum()),
-        "resigned": int(entry.outcomes["resigned"].sum()),
-        "illegal": int(entry.played.illegal.sum()),
+        **{name: int(recorded[name].sum()) if name in recorded else None for name in COUNTS},
         "wins": int(won.sum()),
         "win_rate": float(won.mean()),
         "ci95": list(statistics.wilson(int(won.sum()), len(won))),
         "seconds_per_game": entry.seconds_per_game,
         "share_of_winnable": float(won[winnable].mean()) if winnable.any() else None,
-        "cards_cleared": _mean(entry.outcomes["cleared"]),
+        "cards_cleared": _mean(entry.outcomes["cards_cleared"]),
         "moves": _mean(entry.outcomes["moves"]),
         "usage": dict(sorted(entry.played.usage.items())) or None,
         "group": entry.group,
         "training": _training(entry.training) if entry.training else None,
-        "trained_on": [game.name] if entry.training and entry.training.trained_on(game) else [],
+        "trained_on": [arena.game.name] if is_learned else [],
+        "held_out": [arena.game.name] if is_learned is False else [],
     }
 
 
@@ -95,6 +99,7 @@ def _training(training: Training) -> dict[str, Any]:
         "options": dict(training.options),
         "curve": list(map(list, training.curve)),
         "curve_deals": training.curve_deals,
+        "curve_games": list(training.curve_games),
         "heuristic_win_rate": training.heuristic_win_rate,
     }
 
@@ -102,8 +107,9 @@ def _training(training: Training) -> dict[str, Any]:
 def mean_result(results: Sequence[Figures], wins: Wins) -> dict[str, Any]:
     """One policy's `result` over several games. Counts are added, and every game has the same weight in a mean."""
 
-    def total(key: str) -> int:
-        return sum(each[key] for each in results)
+    def total(key: str) -> int | None:
+        counts = [each[key] for each in results]
+        return None if None in counts else sum(counts)
 
     def shared(values: list[Any]) -> Any:
         return values[0] if all(value == values[0] for value in values) else None
@@ -117,7 +123,7 @@ def mean_result(results: Sequence[Figures], wins: Wins) -> dict[str, Any]:
         "policy": first["policy"],
         "policy_version": shared([each["policy_version"] for each in results]),
         "settings": {key: value for key, value in settings.items() if value is not None},
-        **{key: total(key) for key in ("episodes", "truncated", "resigned", "illegal", "wins")},
+        **{key: total(key) for key in ("episodes", *COUNTS, "wins")},
         "win_rate": rate.value,
         "ci95": rate.interval(),
         "seconds_per_game": None if None in seconds else float(np.mean(seconds)),
@@ -129,15 +135,17 @@ def mean_result(results: Sequence[Figures], wins: Wins) -> dict[str, Any]:
         "usage": dict(sorted(usage.items())) or None,
         "group": first["group"],
         "training": shared([each["training"] for each in results]),
-        "trained_on": [game for each in results for game in each["trained_on"]],
+        **{key: [game for each in results for game in each[key]] for key in ("trained_on", "held_out")},
     }
 
 
 def comparisons(wins: Wins, entries: Sequence[Entry], baseline: str, sides: Sequence[Side]) -> dict[str, Any]:
-    """Each of the `entries` and each method against the baseline, and the best of the `sides` against the others."""
+    """The best against the runner-up, all against the baseline, and the best of the `sides` against the others."""
+    best, *others = sorted(sides_among(entries), key=wins.rate_of_side, reverse=True)
     complete = [side for side in sides if set(side) <= wins.won.keys()]
     ranked = sorted(complete, key=wins.rate_of_side, reverse=True)
     return {
+        "best": _head_to_head(wins, best, others[0]) if others else None,
         "comparisons": [_comparison(wins, entry.name, baseline) for entry in entries if entry.name != baseline],
         "head_to_head": [_head_to_head(wins, ranked[0], other) for other in ranked[1:]],
         "recipes": [_method(wins, runs, baseline) for runs in seeds_of_methods(entries)],
@@ -187,6 +195,13 @@ def seeds_of_methods(entries: Sequence[Entry]) -> list[list[Entry]]:
         elif recipe:
             methods[recipe, settings].setdefault(run, entry)
     return [list(runs.values()) for runs in methods.values() if len(runs) > 1]
+
+
+def sides_among(entries: Sequence[Entry]) -> list[Side]:
+    """Each method as its seeds, and each other policy alone."""
+    methods = [[entry.name for entry in runs] for runs in seeds_of_methods(entries)]
+    seeds = set(itertools.chain.from_iterable(methods))
+    return [*methods, *([entry.name] for entry in entries if entry.name not in seeds)]
 
 
 def _method(wins: Wins, runs: Sequence[Entry], baseline: str) -> dict[str, Any]:

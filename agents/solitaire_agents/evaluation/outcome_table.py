@@ -9,26 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.playing.outcomes import Entry, Played
+from solitaire_agents.migrations.results import ZERO_IF_LEFT_OUT
+from solitaire_agents.playing.outcomes import FIELDS, OPTIONAL_FIELDS, OUTCOME, Entry, Played
 from solitaire_envs.core.deals import DEAL_LIMIT
 from solitaire_envs.core.errors import InputError, brief, printable
 from solitaire_envs.core.files import atomically, read_text
 from solitaire_envs.core.spreadsheets import find_header, rows_of, whole_number_in
 from solitaire_envs.jit.compiling import Array
 
-_REQUIRED = ("game", "deal", "policy", "won", "truncated", "cards_cleared", "moves")
+_COLUMNS = ("game", "deal", "policy", *FIELDS)
+_REQUIRED = [column for column in _COLUMNS if column not in (*ZERO_IF_LEFT_OUT, *OPTIONAL_FIELDS)]
 _FLAG = 2
 # The columns of numbers, each with the first value that is too large.
-_LIMITS = {
-    "deal": DEAL_LIMIT,
-    "won": _FLAG,
-    "truncated": _FLAG,
-    "cards_cleared": 2**15,
-    "moves": 2**31,
-    "illegal": 2**31,
-    "resigned": _FLAG,
+_LIMITS = {"deal": DEAL_LIMIT} | {
+    name: _FLAG if OUTCOME[name] == np.bool_ else np.iinfo(OUTCOME[name]).max + 1 for name in FIELDS
 }
-_FIGURES = tuple(_LIMITS)[1:]
 _MOST_BYTES = 2**31
 _FORMULA = r"(?='*[=+\-@])"  # an apostrophe here keeps a spreadsheet from running a name
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0}
@@ -47,19 +42,16 @@ def name_in_table(name: str) -> str:
     return printable(name).strip()
 
 
-def write(path: Path, blocks: Sequence[tuple[str, Array, Entry]], with_illegal: bool) -> None:
-    """Each block is a game's name, its deals and an entry. The column `resigned` is there if any game was."""
-    header = list(_REQUIRED)
-    if with_illegal:
-        header.append("illegal")
-    if any(entry.outcomes["resigned"].any() for _, _, entry in blocks):
-        header.append("resigned")
+def write(path: Path, blocks: Sequence[tuple[str, Array, Entry]]) -> None:
+    """Each block is a game's name, its deals and an entry."""
+    unrecorded = {name for _, _, entry in blocks for name in entry.played.unrecorded}
+    header = [column for column in _COLUMNS if column not in unrecorded]
     with atomically(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
         for game, deals, entry in blocks:
             name = re.sub(f"^{_FORMULA}", "'", name_in_table(entry.name))
-            columns = [_column(entry.played, column).astype(int).tolist() for column in header if column in _FIGURES]
+            columns = [entry.outcomes[column].astype(int).tolist() for column in header if column in FIELDS]
             writer.writerows((game, deal, name, *rest) for deal, *rest in zip(deals.tolist(), *columns, strict=True))
 
 
@@ -69,18 +61,15 @@ def read(path: Path) -> dict[str, GameRows]:
     header = find_header(text, _REQUIRED)
     if header is None:
         raise InputError(f"{path} is not what `evaluate --csv` wrote: it needs the columns {', '.join(_REQUIRED)}.")
+    numeric = [column for column in _LIMITS if column in header.columns or column in ZERO_IF_LEFT_OUT]
     games: dict[str, dict[str, list[list[int]]]] = defaultdict(lambda: defaultdict(list))
     for line, row in rows_of(path, text, header):
         policy = re.sub(f"^'{_FORMULA}", "", row["policy"])
-        numbers = [_number(path, line, column, row.get(column, "0")) for column in _LIMITS]
+        numbers = [_number(path, line, column, row.get(column, "0")) for column in numeric]
         games[row["game"].lower()][policy].append(numbers)
     if not games:
         raise InputError(f"{path} holds no outcomes.")
-    return {game: _game_rows(path, policies) for game, policies in games.items()}
-
-
-def _column(played: Played, name: str) -> Array:
-    return played.illegal if name == "illegal" else played.outcomes[name]
+    return {game: _game_rows(path, numeric, policies) for game, policies in games.items()}
 
 
 def _number(path: Path, line: int, column: str, cell: str) -> int:
@@ -95,7 +84,7 @@ def _number(path: Path, line: int, column: str, cell: str) -> int:
     return value
 
 
-def _game_rows(path: Path, policies: dict[str, list[list[int]]]) -> GameRows:
+def _game_rows(path: Path, columns: list[str], policies: dict[str, list[list[int]]]) -> GameRows:
     """In the order of the first policy's deals, however the rows were sorted."""
     first = next(iter(policies))
     deals = np.array(list(dict.fromkeys(row[0] for row in policies[first])))
@@ -107,7 +96,5 @@ def _game_rows(path: Path, policies: dict[str, list[list[int]]]) -> GameRows:
             raise InputError(f"{path} has two outcomes of {name} on deal {twice[0]}.")
         if len(odd := np.setxor1d(rows[:, 0], deals)):
             raise InputError(f"{path} has deal {odd[0]} for only one of {first} and {name}.")
-        played[name] = Played.blank(len(deals))
-        for column, values in zip(_FIGURES, rows[places, 1:].T, strict=True):
-            _column(played[name], column)[:] = values
+        played[name] = Played.of_columns(dict(zip(columns, rows[places].T, strict=True)))
     return GameRows(deals, played)

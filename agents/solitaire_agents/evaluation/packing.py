@@ -2,41 +2,32 @@
 
 import base64
 import zlib
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
-from solitaire_agents.playing.outcomes import Played
+from solitaire_agents.playing.outcomes import FIELDS, OPTIONAL_FIELDS, OUTCOME, Played
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.jit.compiling import Array
 
-_TYPES = {"won": "u1", "truncated": "u1", "cleared": "<i2", "moves": "<i4", "resigned": "u1"}
-_ILLEGAL = "<i4"
-_LETTER = "S1"
-
-
-class PackedOutcomes(BaseModel):
-    won: str
-    truncated: str
-    cleared: str
-    moves: str
-    illegal: str
-    resigned: str | None = None
-    """In release 0.1.0 no policy could."""
+_LETTER = np.dtype("S1")
 
 
 def pack_outcomes(played: Played) -> dict[str, str]:
-    columns = {name: _pack(played.outcomes[name], kind) for name, kind in _TYPES.items()}
-    return columns | {"illegal": _pack(played.illegal, _ILLEGAL)}
+    return {name: _pack(column, _stored_type(name)) for name, column in played.columns().items()}
 
 
-def unpack_outcomes(columns: PackedOutcomes, games: int) -> Played:
-    played = Played.blank(games)
-    for name, kind in _TYPES.items():
-        if (text := getattr(columns, name)) is not None:
-            played.outcomes[name] = _unpack(text, kind, games)
-    played.illegal[:] = _unpack(columns.illegal, _ILLEGAL, games)
-    return played
+def unpack_outcomes(columns: Mapping[str, str], games: int) -> Played:
+    if missing := [name for name in FIELDS if name not in columns and name not in OPTIONAL_FIELDS]:
+        raise InputError(f"Its outcomes lack the field {missing[0]}.")
+    return Played.of_columns(
+        {name: _unpack(columns[name], _stored_type(name), games) for name in FIELDS if name in columns}
+    )
+
+
+def _stored_type(name: str) -> np.dtype[Any]:
+    return np.dtype("u1") if OUTCOME[name] == np.bool_ else OUTCOME[name].newbyteorder("<")
 
 
 def pack_verdicts(letters: Array) -> str:
@@ -47,12 +38,12 @@ def unpack_verdicts(text: str, games: int) -> Array:
     return np.strings.decode(_unpack(text, _LETTER, games), "latin-1").astype("U1")
 
 
-def _pack(values: Array, kind: str) -> str:
+def _pack(values: Array, kind: np.dtype[Any]) -> str:
     return base64.b64encode(zlib.compress(values.astype(kind).tobytes(), level=1)).decode()
 
 
-def _unpack(text: str, kind: str, count: int) -> Array:
-    size = count * np.dtype(kind).itemsize
+def _unpack(text: str, kind: np.dtype[Any], count: int) -> Array:
+    size = count * kind.itemsize
     inflater = zlib.decompressobj()
     try:
         content = inflater.decompress(base64.b64decode(text), size + 1)

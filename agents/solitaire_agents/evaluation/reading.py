@@ -2,25 +2,29 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from solitaire_agents.evaluation import outcome_table, packing
 from solitaire_agents.evaluation.outcome_table import GameRows, name_in_table
+from solitaire_agents.evaluation.planning import arena_for
 from solitaire_agents.evaluation.result import Evaluation, SuiteEvaluation, combined
 from solitaire_agents.evaluation.verdict_files import best_known, verdicts_for
-from solitaire_agents.playing.arena import FORFEIT, IGNORE, RAISE, Arena
+from solitaire_agents.migrations.results import upgraded_result
+from solitaire_agents.playing.arena import RAISE, Arena
 from solitaire_agents.playing.outcomes import Entry, Played
-from solitaire_agents.policies.policy import Training
-from solitaire_agents.support.stored import checked, read_json
+from solitaire_agents.policies.history import History, Training
+from solitaire_agents.support.errors import naming
+from solitaire_agents.support.stored import checked, fields_of, read_json
 from solitaire_envs.core.deals import stored_deals
-from solitaire_envs.core.errors import InputError, brief, one_of
+from solitaire_envs.core.errors import InputError, brief, one_of, unknown
 from solitaire_envs.core.game import Game
+from solitaire_envs.core.identity import identity_of
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import GAMES, GameSpec, find_game
 
@@ -30,7 +34,7 @@ _Rate = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Stored(BaseModel):
-    """A part of a JSON result, as far as it is read. A field with a default is one that some release did not write."""
+    """A part of a JSON result, as far as it is read."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -39,10 +43,11 @@ class _StoredTraining(_Stored):
     recipe: str
     seed: int
     curve: list[tuple[_Count, _Rate]]
-    game: str | None = None
-    options: dict[str, Any] = {}
-    curve_deals: str | None = None
-    heuristic_win_rate: _Rate | None = None
+    game: str
+    options: dict[str, Any]
+    curve_deals: str | None
+    curve_games: list[str]
+    heuristic_win_rate: _Rate | None
 
 
 class _StoredMean(_Stored):
@@ -56,10 +61,11 @@ class _StoredPolicy(_Stored):
     wins: _Count
     moves: _StoredMean
     seconds_per_game: NonNegativeFloat | None
-    usage: dict[str, _Count] | None = None
-    group: str | None = None
-    training: _StoredTraining | None = None
-    trained_on: list[str] = []
+    usage: dict[str, _Count] | None
+    group: str | None
+    training: _StoredTraining | None
+    trained_on: list[str]
+    held_out: list[str]
 
 
 class _StoredComparison(_Stored):
@@ -71,27 +77,21 @@ class _StoredHeadToHead(_Stored):
     opponents: Annotated[list[str], Field(min_length=1)]
 
 
-class _StoredMethod(_Stored):
-    policies: list[str]
-    seeds: list[int | None]
-
-
 class _StoredGame(_Stored):
     game: str
-    description: dict[str, Any] | None = None
+    description: dict[str, Any] | None
     env_id: str
     options: dict[str, Any]
     max_episode_steps: Annotated[_Count, Field(ge=1)]
     deals: str
     seed: _Count
-    on_illegal: Literal["raise", "forfeit", "ignore"] = "raise"
+    on_illegal: Literal["raise", "forfeit", "ignore"]
     results: list[_StoredPolicy]
     comparisons: list[_StoredComparison]
-    head_to_head: list[_StoredHeadToHead] = []
-    recipes: list[_StoredMethod]
+    head_to_head: list[_StoredHeadToHead]
     notes: list[str]
-    outcomes: dict[str, packing.PackedOutcomes] | None = None
-    verdicts: str | None = None
+    outcomes: dict[str, dict[str, str]] | None
+    verdicts: str | None
 
 
 class _StoredSuite(_Stored):
@@ -102,29 +102,53 @@ class BareTable(Evaluation):
     """A CSV without its JSON. Its rules are those that the user stated."""
 
 
+class Stated(NamedTuple):
+    """What the user says of a CSV that has no JSON. Nothing is inferred from its rows."""
+
+    options: Mapping[str, Any] | None
+    max_steps: int | None
+    on_illegal: str | None
+
+
 def load_result(
-    path: str | os.PathLike[str], game: GameSpec | None = None, *, options: Mapping[str, Any] | None = None
+    path: str | os.PathLike[str],
+    game: GameSpec | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    max_steps: int | None = None,
+    on_illegal: str | None = None,
 ) -> Evaluation | SuiteEvaluation:
     """What `evaluate` saved with `--json` or `--csv`, less the moves.
 
     `game` chooses one game of several. A CSV without its JSON does not record its rules, so it needs `options`:
-    the rule options that it was played with, or `{}` for the default rules.
+    the rule options that it was played with, or `{}` for the default rules. It also needs the `max_steps` and
+    `on_illegal` of its evaluation, if those were given.
     """
     wanted = None if game is None else find_game(game)
-    results = read_results(Path(path), (), wanted, options)
-    check_stated_rules(results, options)
+    stated = Stated(options, max_steps, on_illegal)
+    results = read_results(Path(path), (), wanted, stated)
+    check_stated_rules(results, stated)
     if wanted is None:
         return combined(results)
-    by_name = {each.arena.game.name: each for each in results}
-    return by_name[one_of(f"game in {path}", wanted.name, by_name)]
+    if (found := result_of(wanted, results)) is None:
+        raise unknown(f"game in {path}", wanted.name, [each.arena.game.name for each in results])
+    return found
 
 
-def read_results(
-    path: Path, others: Sequence[Path], wanted: Game | None, options: Mapping[str, Any] | None
-) -> list[Evaluation]:
+def result_of(game: Game, results: Iterable[Evaluation]) -> Evaluation | None:
+    """That of this game, under any name and options. One that also has its name comes first."""
+    alike = [
+        each
+        for each in results
+        if identity_of(game) in (identity_of(each.arena.game), identity_of(each.arena.game, each.arena.options))
+    ]
+    return min(alike, key=lambda each: each.arena.game.name != game.name, default=None)
+
+
+def read_results(path: Path, others: Sequence[Path], wanted: Game | None, stated: Stated) -> list[Evaluation]:
     """One for each game. A JSON result and its CSV complete each other, if they lie side by side or among `others`.
 
-    `wanted` and `options` are what the user says of a CSV that has no JSON.
+    `wanted` and `stated` are what the user says of a CSV that has no JSON.
     """
     if _is_table(path):
         tables = outcome_table.read(path)
@@ -132,7 +156,7 @@ def read_results(
             with suppress(InputError):
                 if results := _joined(partner, _read_games(partner), tables):
                     return results
-        return _bare_tables(path, tables, wanted, options)
+        return _bare_tables(path, tables, wanted, stated)
     games = _read_games(path)
     if all(stored.outcomes is not None for stored in games):
         return [_evaluation(path, stored, None) for stored in games]
@@ -140,15 +164,15 @@ def read_results(
         if results := _joined(path, games, outcome_table.read(partner)):
             return results
     raise InputError(
-        f"{path} is from a release that did not store each deal's outcome. "
+        f"{path} does not hold each deal's outcome. "
         f"Give the CSV of the same evaluation too, or put it beside this file as {path.stem}.csv."
     )
 
 
-def check_stated_rules(results: Sequence[Evaluation], options: Mapping[str, Any] | None) -> None:
-    """Refuse `options` that would have no effect."""
-    if options is not None and not any(isinstance(each, BareTable) for each in results):
-        raise InputError("Rule options are only for a CSV without its JSON. These results record their own rules.")
+def check_stated_rules(results: Sequence[Evaluation], stated: Stated) -> None:
+    """Refuse what would have no effect."""
+    if any(each is not None for each in stated) and not any(isinstance(each, BareTable) for each in results):
+        raise InputError("Rules are stated only for a CSV without its JSON. These results record their own rules.")
 
 
 def companions(path: Path, others: Iterable[Path] = ()) -> list[Path]:
@@ -161,26 +185,22 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() in _TABLES
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
 def _read_games(path: Path) -> list[_StoredGame]:
     content = read_json(path)
-    if "games" in content:
-        return checked(_StoredSuite, content, path).games
-    if "comparisons" not in content:
+    if "games" not in content and "comparisons" not in content:
         raise InputError(f"{path} is not a result that `evaluate` wrote.")
-    return [checked(_StoredGame, content, path)]
+    with fields_of(path):
+        games = [upgraded_result(each, path.name) for each in content.get("games", [content])]
+    return (
+        checked(_StoredSuite, {"games": games}, path).games
+        if "games" in content
+        else [checked(_StoredGame, games[0], path)]
+    )
 
 
 def _joined(path: Path, games: list[_StoredGame], tables: dict[str, GameRows]) -> list[Evaluation]:
     """The results with the tables' outcomes; or none, if the two come from different evaluations."""
-    with _naming(path):
+    with naming(path):
         if not all(stored.game in tables and _agree(stored, tables[stored.game]) for stored in games):
             return []
     return [_evaluation(path, stored, tables[stored.game]) for stored in games]
@@ -203,7 +223,7 @@ def _game_named(name: str) -> Game:
 
 
 def _evaluation(path: Path, stored: _StoredGame, table: GameRows | None) -> Evaluation:
-    with _naming(path):
+    with naming(path):
         game = find_game(stored.description) if stored.description else _game_named(stored.game)
         if game.description and not stored.description:  # a user's own code, from before a bundled game took its name
             raise InputError(f"Its {stored.game} is a game of your own. Add --game file.py:{stored.game}.")
@@ -214,7 +234,7 @@ def _evaluation(path: Path, stored: _StoredGame, table: GameRows | None) -> Eval
         verdicts = verdicts_for(game, arena.options, deals)
         if stored.verdicts is not None:
             verdicts = best_known(verdicts, packing.unpack_verdicts(stored.verdicts, len(deals)))
-        entries = [_entry(path, stored, each, _played(stored, each.policy, deals, table)) for each in stored.results]
+        entries = [_entry(arena, each, _played(stored, each.policy, deals, table)) for each in stored.results]
         compared = {each.policy for each in stored.comparisons}
         baselines = [entry for entry in entries if entry.name not in compared]
         if len(baselines) != 1:
@@ -229,75 +249,71 @@ def _played(stored: _StoredGame, policy: str, deals: Array, table: GameRows | No
     if table is None:
         raise InputError(f"It lacks the outcomes of {policy}.")
     rows = table.deals.argsort()[deals.argsort().argsort()]
-    played = table.played[name_in_table(policy)]
-    return Played(played.outcomes[rows], played.illegal[rows])
+    return table.played[name_in_table(policy)].cut_to(rows)
 
 
-def _entry(path: Path, stored: _StoredGame, result: _StoredPolicy, played: Played) -> Entry:
+def _entry(arena: Arena, result: _StoredPolicy, played: Played) -> Entry:
     played.usage = Counter(result.usage)
-    training = _training(path, stored, result)
+    training = _training(arena, result)
     return Entry(
         result.policy, played, result.seconds_per_game, result.policy_version, result.settings, result.group, training
     )
 
 
-def _training(path: Path, stored: _StoredGame, result: _StoredPolicy) -> Training | None:
-    if known := result.training:
-        return Training(
-            game=known.game or stored.game,
-            options=known.options,
-            recipe=known.recipe,
-            seed=known.seed,
-            curve=tuple(known.curve),
-            curve_deals=known.curve_deals,
-            heuristic_win_rate=known.heuristic_win_rate,
-            games=(stored.description or stored.game,) if result.trained_on else (),
-        )
-    if "training" in result.model_fields_set:
+def _training(arena: Arena, result: _StoredPolicy) -> Training | None:
+    if (known := result.training) is None:
         return None
-    for number, method in enumerate(stored.recipes):  # the first release said only which runs belong together
-        seed = dict(zip(method.policies, method.seeds, strict=False)).get(result.policy)
-        if seed is not None:
-            return Training(stored.game, stored.options, f"{path.name}, recipe {number}", seed)
-    return None
+    is_learned = bool(result.trained_on) if result.trained_on or result.held_out else None
+    return Training(
+        game=known.game,
+        options=known.options,
+        recipe=known.recipe,
+        seed=known.seed,
+        curve=tuple(known.curve),
+        curve_deals=known.curve_deals,
+        curve_games=tuple(known.curve_games),
+        heuristic_win_rate=known.heuristic_win_rate,
+        history=History.stating(arena.game, arena.options, is_learned),
+    )
 
 
-def _bare_tables(
-    path: Path, tables: dict[str, GameRows], wanted: Game | None, options: Mapping[str, Any] | None
-) -> list[Evaluation]:
+def _bare_tables(path: Path, tables: dict[str, GameRows], wanted: Game | None, stated: Stated) -> list[Evaluation]:
     if wanted and wanted.name in tables:
         games = {wanted: tables[wanted.name]}
     else:
-        with _naming(path):
+        with naming(path):
             games = {_game_named(name): table for name, table in tables.items()}
-    if options is None:
+    if stated.options is None:
         raise InputError(
             f"{path} does not record its rules, and no JSON of the same evaluation is beside it. Give that JSON too, "
             "or state the rules: --option KEY=VALUE, or --default-rules (in Python, options={...} or options={})."
         )
-    for key in options:
+    for key in stated.options:
         one_of("option", key, [name for game in games for name in game.options])
-    note = f"{path} records neither the rules nor the policies' settings. The rules are taken to be as stated."
-    return [_bare_table(game, options, table, note) for game, table in games.items()]
+    return [_bare_table(path, game, stated, table) for game, table in games.items()]
 
 
-def _bare_table(game: Game, stated: Mapping[str, Any], table: GameRows, note: str) -> BareTable:
+def _bare_table(path: Path, game: Game, stated: Stated, table: GameRows) -> BareTable:
+    options = {key: value for key, value in (stated.options or {}).items() if key in game.options}
+    arena = arena_for(game, options, stated.max_steps, 0, stated.on_illegal or RAISE)
+    with naming(f"{path}, {game.name}"):
+        _check_against(arena, Played.join(list(table.played.values())).outcomes)
     entries = [Entry(policy, played) for policy, played in table.played.items()]
     baseline = next((entry for entry in entries if entry.name == "heuristic"), entries[-1])
-    options = game.resolve({key: value for key, value in stated.items() if key in game.options})
-    arena = Arena(game, options, _cap_in(table) or game.max_steps, on_illegal=_on_illegal_in(table))
-    return BareTable(arena, table.deals, entries, baseline, [note], verdicts_for(game, options, table.deals))
+    note = f"{path} records neither the rules nor the policies' settings. The rules are taken to be as stated."
+    return BareTable(arena, table.deals, entries, baseline, [note], verdicts_for(game, arena.options, table.deals))
 
 
-def _cap_in(table: GameRows) -> int:
-    """A game that was stopped at the cap gives it away. Otherwise 0."""
-    steps = [(each.outcomes["moves"] + each.illegal)[each.outcomes["truncated"]] for each in table.played.values()]
-    return int(np.concatenate(steps).max(initial=0))
-
-
-def _on_illegal_in(table: GameRows) -> str:
-    played = Played.join(list(table.played.values()))
-    ended_otherwise = played.outcomes["won"] | played.outcomes["truncated"] | played.outcomes["resigned"]
-    if (played.illegal > 1).any() or played.illegal[ended_otherwise].any():
-        return IGNORE
-    return FORFEIT if played.illegal.any() else RAISE
+def _check_against(arena: Arena, outcomes: Array) -> None:
+    """Refuse games that cannot have been played on the stated terms."""
+    steps = outcomes["moves"].astype(np.int64) + outcomes["illegal"]
+    misfits = steps[np.where(outcomes["truncated"], steps != arena.max_steps, steps > arena.max_steps)]
+    if len(misfits):
+        raise InputError(
+            f"A game that ended after {misfits[0]:,} steps does not fit a cap of {arena.max_steps:,}. "
+            "State the cap of its evaluation: --max-steps N (in Python, max_steps=N)."
+        )
+    if arena.on_illegal == RAISE and outcomes["illegal"].any():
+        raise InputError(
+            "Some answers were illegal. State what followed: --on-illegal forfeit or ignore (in Python, on_illegal)."
+        )

@@ -1,17 +1,19 @@
 """The sentences around an evaluation's tables: what the figures show, what may mislead, and what the columns mean."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from solitaire_agents.evaluation.figures import Figures, Side
+from solitaire_agents.evaluation.contenders import contenders_in, name_of_side
+from solitaire_agents.evaluation.figures import Figures
+from solitaire_agents.evaluation.marks import MASK_REPEATS, SAMPLE, has_unknown_history
 from solitaire_agents.support.statistics import SIGNIFICANCE
 from solitaire_agents.support.tables import describe_deal_list, describe_rules, percent, percent_range
 
-MASK_REPEATS = "moves that would repeat an earlier position were taken out of the mask"
-SAMPLE = "the policy drew its moves at random by its scores, and did not always take the best"
-
 _ILLEGAL = {"forfeit": "each lost its game", "ignore": "each used up a step"}
+_ENDINGS = {
+    "resigned": "resigned: games that the policy gave up, which count as lost.",
+    "no_row": "no row: games in which a legal move was left, but the menu had no row for any. They count as lost.",
+}
 _LOST_REPLIES = {
     "cut_off": "The token limit cut off",
     "filtered": "A content filter stopped",
@@ -21,7 +23,7 @@ _MOST_GAMES_NAMED = 8
 
 
 def on_one_game(figures: Figures) -> list[str]:
-    notes = _on_standings(figures)
+    notes = [*_on_standings(figures), *_on_training([figures])]
     if figures["ceiling"]:
         notes.append(_on_ceiling(figures["ceiling"]))
     return [*notes, *_on_usage(figures)]
@@ -29,6 +31,7 @@ def on_one_game(figures: Figures) -> list[str]:
 
 def on_several_games(games: Sequence[Figures], mean: Figures) -> list[str]:
     notes = [f"Over the {len(games)} games: {note}" for note in _on_standings(mean)]
+    notes += _on_training(games)
     notes += _on_each_policys_games(games)
     for figures in games:
         notes += [f"{figures['game']}: {note}" for note in (*_on_illegal(figures), *_on_usage(figures))]
@@ -47,8 +50,7 @@ def warnings_of(games: Sequence[Figures]) -> list[str]:
 def legend_of_one_game(figures: Figures) -> Iterator[str]:
     results = figures["results"]
     yield f"at cap: games that were stopped after {figures['max_episode_steps']:,} steps, which count as lost."
-    if any(result["resigned"] for result in results):
-        yield "resigned: games that the policy gave up, which count as lost."
+    yield from legend_of_endings(results)
     if figures["on_illegal"] in _ILLEGAL:
         yield f"illegal: answers that were no legal move; {_ILLEGAL[figures['on_illegal']]}."
     if any(result["settings"].get("mask_repeats") for result in results):
@@ -57,6 +59,10 @@ def legend_of_one_game(figures: Figures) -> Iterator[str]:
         yield f"sample: {SAMPLE}."
     if figures["ceiling"]:
         yield "of winnable: the share won, of the deals that the solver proved winnable."
+
+
+def legend_of_endings(results: Sequence[Figures]) -> list[str]:
+    return [meaning for key, meaning in _ENDINGS.items() if any(result[key] for result in results)]
 
 
 def legend_of_several_games(games: Sequence[Figures]) -> Iterator[str]:
@@ -68,7 +74,7 @@ def legend_of_several_games(games: Sequence[Figures]) -> Iterator[str]:
     for figures in games:
         caps[figures["max_episode_steps"]].append(figures["game"])
     commonest = max(caps, key=lambda cap: len(caps[cap]))
-    others = "".join(f"; {cap:,} in {', '.join(names)}" for cap, names in caps.items() if cap != commonest)
+    others = "".join(f"; {cap:,} in {_listed(names)}" for cap, names in caps.items() if cap != commonest)
     yield f"Step cap: {commonest:,}{others}."
     encodings: dict[str, dict[str, None]] = defaultdict(dict)
     for result in (result for figures in games for result in figures["results"]):
@@ -86,11 +92,6 @@ def legend_of_several_games(games: Sequence[Figures]) -> Iterator[str]:
 def baseline_of(figures: Figures) -> str:
     compared = {each["policy"] for each in figures["comparisons"]}
     return next(each["policy"] for each in figures["results"] if each["policy"] not in compared)
-
-
-def name_of_mean(method: Figures) -> str:
-    folder = os.path.commonprefix(method["policies"]).rpartition("/")[0]  # noqa: RUF071 (they are names, not paths)
-    return f"mean of {len(method['policies'])} seeds ({method['group'] or folder or method['policies'][0] + ', …'})"
 
 
 def ceiling_range(ceiling: Figures) -> str:
@@ -119,27 +120,69 @@ def _points(difference: float) -> str:
 
 
 def _on_standings(figures: Figures) -> list[str]:
-    notes = list(map(_on_head_to_head, figures["head_to_head"]))
-    notes += [_on_comparison(each, figures["results"][0]["episodes"]) for each in figures["comparisons"]]
-    for method in figures["recipes"]:
-        standing = _standing(method["difference_ci95"])
-        claim = f"is {standing} than" if standing else "cannot be told apart from"
-        side = ", ".join(method["policies"])
-        notes.append(f"The mean of {side} {claim} {baseline_of(figures)}, over both seeds and deals.")
+    """A method speaks for its seeds."""
+    contests = figures["head_to_head"]
+    notes = [_on_head_to_head(figures, contest) for contest in contests]
+    if figures["best"] and figures["best"] not in contests:
+        notes.append(_on_the_best(figures, figures["best"]))
+    comparisons = {each["policy"]: each for each in figures["comparisons"]}
+    for each in contenders_in(figures):
+        if each.is_method and each.gain:
+            standing = _standing(each.gain.interval())
+            claim = f"is {standing} than" if standing else "cannot be told apart from"
+            notes.append(f"The {each.name} {claim} {baseline_of(figures)}, over both seeds and deals.")
+        elif each.gain:
+            notes.append(_on_comparison(comparisons[each.name], figures["results"][0]["episodes"]))
     return notes
 
 
-def _on_head_to_head(contest: Figures) -> str:
-    def named(side: Side) -> str:
-        return side[0] if len(side) == 1 else f"the mean of {', '.join(side)}"
-
-    leader = named(contest["policies"])
-    other = named(contest["opponents"])
+def _sides_and_evidence(figures: Figures, contest: Figures) -> tuple[str, str, str]:
     test = "over both seeds and deals" if contest["p_value"] is None else f"p {format_p_value(contest['p_value'])}"
     evidence = f"{_points(contest['difference'])} (paired interval {percent_range(contest['ci95'], '+')}, {test})"
+    return name_of_side(figures, contest["policies"]), name_of_side(figures, contest["opponents"]), evidence
+
+
+def _on_the_best(figures: Figures, contest: Figures) -> str:
+    best, runner_up, evidence = _sides_and_evidence(figures, contest)
+    if _standing(contest["ci95"]):
+        return f"The best is {best}. It beats the runner-up, {runner_up}, by {evidence}."
+    if contest["difference"] == 0:
+        return f"The best are {best} and {runner_up}, which differ by {evidence}."
+    return f"The best is {best}, but it cannot be told apart from the runner-up, {runner_up}: it leads by {evidence}."
+
+
+def _on_head_to_head(figures: Figures, contest: Figures) -> str:
+    leader, other, evidence = _sides_and_evidence(figures, contest)
     if _standing(contest["ci95"]):
         return f"{leader} is better than {other}, by {evidence}."
     return f"{leader} and {other} cannot be told apart: the first leads by {evidence}."
+
+
+def _on_training(games: Sequence[Figures]) -> Iterator[str]:
+    """For each trained contender, which of the games it learned under the rules that were played."""
+    results: dict[str, dict[str, Sequence[Figures]]] = defaultdict(dict)
+    for figures in games:
+        for each in contenders_in(figures):
+            if any(result["training"] for result in each.results):
+                results[f"The {each.name}" if each.is_method else each.name][figures["game"]] = each.results
+    for name, by_game in results.items():
+        learned = [game for game, seeds in by_game.items() if any(seed["trained_on"] for seed in seeds)]
+        unknown = [
+            game for game, seeds in by_game.items() if game not in learned and any(map(has_unknown_history, seeds))
+        ]
+        if len(games) > 1:
+            yield f"{name} {_share_learned(learned, unknown, len(by_game))}."
+        elif not learned and not unknown:  # the others have a mark
+            yield f"{name} did not train on this game under these rules."
+
+
+def _share_learned(learned: Sequence[str], unknown: Sequence[str], played: int) -> str:
+    if len(learned) == played:
+        return "trained on all the games that it played"
+    if not learned:
+        return "has no record of whether it trained on these games" if unknown else "trained on none of these games"
+    claim = f"trained on {len(learned)} of these games ({_listed(learned)})"
+    return f"{claim}, and has no record of whether it did on {len(unknown)} more" if unknown else claim
 
 
 def _on_comparison(comparison: Figures, deals: int) -> str:
@@ -158,8 +201,10 @@ def _on_comparison(comparison: Figures, deals: int) -> str:
 def _on_each_policys_games(games: Sequence[Figures]) -> Iterator[str]:
     standings: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for figures in games:
-        for each in figures["comparisons"]:
-            standings[each["policy"], each["baseline"]][_standing(each["ci95"])].append(figures["game"])
+        for each in contenders_in(figures):
+            if each.gain:
+                name = f"the {each.name}" if each.is_method else each.name
+                standings[name, baseline_of(figures)][_standing(each.gain.interval())].append(figures["game"])
     for (policy, baseline), names in standings.items():
         parts = [
             f"{standing or 'not told apart'} in {len(names[standing])} ({_listed(names[standing])})"

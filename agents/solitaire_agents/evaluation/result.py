@@ -1,29 +1,25 @@
 """A result, of one game or several: each deal's outcome for each policy, and the files that it can be saved as."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from numpy.lib.recfunctions import repack_fields
-
 from solitaire_agents.evaluation import figures, outcome_table, packing, table
-from solitaire_agents.playing.arena import RAISE, Arena
-from solitaire_agents.playing.outcomes import Entry
-from solitaire_agents.playing.replay import stated_ending
+from solitaire_agents.evaluation.labels import new_names
+from solitaire_agents.playing.arena import Arena
+from solitaire_agents.playing.outcomes import FIELDS, Entry
+from solitaire_agents.playing.replay import counted_game
 from solitaire_agents.support import tables
 from solitaire_agents.support.stored import FORMAT, versions, write_json
 from solitaire_agents.support.typesetting import typesetter_for
 from solitaire_envs.core.deals import describe_deals
 from solitaire_envs.core.errors import InputError, one_of
 from solitaire_envs.core.files import atomically, write_atomically
-from solitaire_envs.core.game import MENU
 from solitaire_envs.jit.compiling import Array
 
 __all__ = ["Evaluation", "Result", "SuiteEvaluation"]
-
-_PUBLIC_FIELDS = ["won", "truncated", "cleared", "moves"]
 
 
 class Result:
@@ -38,6 +34,11 @@ class Result:
         """All figures, what is needed to repeat them, and the packed outcomes: the content of `--json`."""
         return _content_of(self.games)
 
+    def labelled(self, labels: Mapping[str, str]) -> "Evaluation | SuiteEvaluation":
+        """The same result under other names: `{"runs/sweep": "Ours"}` labels a policy, or the runs in a folder."""
+        names = new_names((entry.name for each in self.games for entry in each.entries), labels)
+        return combined([_renamed(each, names) for each in self.games])
+
     def save_json(self, path: str | Path) -> None:
         """Write what `load_result` and `compare` read."""
         write_result(Path(path), self.games)
@@ -47,7 +48,7 @@ class Result:
         write_csv(Path(path), self.games)
 
     def save_table(self, path: str | Path) -> None:
-        """Write the tables as Markdown (.md) or LaTeX (.tex)."""
+        """Write the tables as Markdown (.md), or one table for a paper as LaTeX (.tex)."""
         write_table(Path(path), self.games)
 
     def save_games(self, path: str | Path) -> None:
@@ -91,8 +92,11 @@ class Evaluation(Result):
 
     @property
     def outcomes(self) -> dict[str, Array]:
-        """For each policy, an array in the order of `deals`: won, truncated, cleared (or cards_cleared), moves."""
-        return {entry.name: repack_fields(entry.outcomes[_PUBLIC_FIELDS]) for entry in self.entries}
+        """For each policy, a record for each of the `deals`.
+
+        Its fields are won, truncated, cards_cleared, moves, illegal, resigned and no_row.
+        """
+        return {entry.name: entry.outcomes.copy() for entry in self.entries}
 
     @property
     def resigned(self) -> dict[str, Array]:
@@ -128,6 +132,12 @@ def combined(evaluations: Sequence[Evaluation]) -> Evaluation | SuiteEvaluation:
     return evaluations[0] if len(evaluations) == 1 else SuiteEvaluation(evaluations)
 
 
+def _renamed(evaluation: Evaluation, names: Mapping[str, str]) -> Evaluation:
+    entries = {entry: replace(entry, name=names[entry.name]) for entry in evaluation.entries}
+    sides = [[names.get(name, name) for name in side] for side in evaluation.sides]
+    return replace(evaluation, entries=list(entries.values()), baseline=entries[evaluation.baseline], sides=sides)
+
+
 def _content_of(evaluations: Sequence[Evaluation]) -> dict[str, Any]:
     games = list(map(_figures_of, evaluations))
     for evaluation, content in zip(evaluations, games, strict=True):
@@ -149,7 +159,7 @@ def _figures_of(evaluation: Evaluation) -> dict[str, Any]:
         "deals": describe_deals(evaluation.deals),
         "seed": arena.seed,
         "on_illegal": arena.on_illegal,
-        "results": [figures.result(entry, arena.game, evaluation.verdicts) for entry in evaluation.entries],
+        "results": [figures.result(entry, arena, evaluation.verdicts) for entry in evaluation.entries],
         **figures.comparisons(_wins_in([evaluation]), evaluation.entries, evaluation.baseline.name, evaluation.sides),
         "ceiling": figures.ceiling(evaluation.deals, evaluation.verdicts, arena.game.hides_cards(arena.options)),
         "notes": evaluation.notes,
@@ -162,7 +172,7 @@ def _mean_of(evaluations: Sequence[Evaluation], games: Sequence[figures.Figures]
     wins = _wins_in(evaluations)
     first = evaluations[0]
     if any(each.baseline.name != first.baseline.name for each in evaluations):
-        return {"results": [], "comparisons": [], "head_to_head": [], "recipes": []}
+        return {"results": [], "best": None, "comparisons": [], "head_to_head": [], "recipes": []}
     entries = [entry for entry in first.entries if entry.name in wins.won]
     by_policy = [{result["policy"]: result for result in each["results"]} for each in games]
     return {
@@ -172,7 +182,7 @@ def _mean_of(evaluations: Sequence[Evaluation], games: Sequence[figures.Figures]
 
 
 def _wins_in(evaluations: Sequence[Evaluation]) -> figures.Wins:
-    outcomes = [each.outcomes for each in evaluations]
+    outcomes = [{entry.name: entry.outcomes for entry in each.entries} for each in evaluations]
     everywhere = [name for name in outcomes[0] if all(name in each for each in outcomes)]
     won = {name: [each[name]["won"] for each in outcomes] for name in everywhere}
     return figures.Wins([each.deals for each in evaluations], won)
@@ -194,18 +204,15 @@ def write_table(path: Path, evaluations: Sequence[Evaluation]) -> None:
 
 def write_csv(path: Path, evaluations: Sequence[Evaluation]) -> None:
     blocks = [(each.arena.game.name, each.deals, entry) for each in evaluations for entry in each.entries]
-    outcome_table.write(path, blocks, with_illegal=any(each.arena.on_illegal != RAISE for each in evaluations))
+    outcome_table.write(path, blocks)
 
 
 def write_report(path: Path, evaluations: Sequence[Evaluation]) -> None:
-    from solitaire_agents.evaluation.report import ReportInput, report_page  # late, because it loads matplotlib
+    from solitaire_agents.evaluation.report import GameReport, report_page  # late, because it loads matplotlib
 
-    sections = []
-    for each in evaluations:
-        won = {entry.name: entry.outcomes["won"] for entry in each.entries}
-        # The report plays a few games again. One that is not batched may be slow, cost money or play otherwise.
-        repeatable = {entry.name: entry.policy for entry in each.entries if entry.policy and entry.policy.batched}
-        sections.append(ReportInput(_figures_of(each), each.deals, won, each.verdicts, each.arena, repeatable))
+    sections = [
+        GameReport(_figures_of(each), each.arena, each.deals, each.verdicts, each.entries) for each in evaluations
+    ]
     mean = _mean_of(evaluations, [each.figures for each in sections]) if len(sections) > 1 else None
     write_atomically(path, report_page(sections, mean))
 
@@ -221,21 +228,10 @@ def write_games(path: Path, evaluations: Sequence[Evaluation]) -> None:
 
 def _records(arena: Arena, deals: Array, entry: Entry) -> Iterator[dict[str, Any]]:
     played = entry.played
-    names = arena.game.actions
-    encoding = entry.settings["encoding"]
-    rules = {"format": FORMAT, "game": arena.game.name, "options": dict(arena.options), "max_steps": arena.max_steps}
-    if arena.game.description:
-        rules["description"] = arena.game.description
-    hides_single_moves = entry.settings["mask_repeats"] and encoding != MENU  # a menu compares only its rows
-    player = {"policy": entry.name, "mask_repeats": bool(hides_single_moves)}
     for game, line in enumerate(played.lines()):
-        outcome = played.outcomes[game]
-        record = rules | player | {"deal": deals[game].item()}
-        record |= {field: outcome[field].item() for field in ("won", "truncated", "resigned", "cards_cleared")}
-        record["illegal"] = played.illegal[game].item()
-        if ended := stated_ending(arena, encoding, played, game):
-            record["ended"] = ended
-        record["moves"] = [names[action] for action in line.tolist()]
+        outcome = dict(zip(FIELDS, played.outcomes[game].item(), strict=True))
+        record = counted_game(arena, entry, game, deals[game], line).record()
+        record |= {name: value for name, value in outcome.items() if name != "moves"}  # which the record spells out
         if played.replies:
             record["replies"] = played.replies[game]
         if played.reasoning and any(played.reasoning[game]):

@@ -1,12 +1,9 @@
 """Which of a journal's games an evaluation may keep: those of the same job, played by the same policy."""
 
 import hashlib
-import itertools
-import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,19 +11,17 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.evaluation.planning import Match
+from solitaire_agents.migrations.journals import upgraded_round
 from solitaire_agents.playing.arena import play_batch, play_game
-from solitaire_agents.playing.outcomes import ACTION, Played
+from solitaire_agents.playing.outcomes import ACTION, OPTIONAL_FIELDS, Played
 from solitaire_agents.policies.llm import LanguageModelPolicy
 from solitaire_agents.policies.policy import TEXT
-from solitaire_agents.support.journal import Journal, Record, Terms
-from solitaire_agents.support.stored import parse_json
-from solitaire_envs.core.deals import describe_deals, stored_deals
-from solitaire_envs.core.errors import InputError
+from solitaire_agents.support.journal import Journal, Record
+from solitaire_agents.support.stored import MALFORMED
+from solitaire_envs.core.deals import describe_deals
 
 # These settings decide how a player is reached, and not how it plays.
 _MAY_CHANGE = ("concurrency", "base_url", "timeout", "max_retries", "api_key_env", "max_wait")
-_FIELDS = "won", "truncated", "cleared", "moves", "resigned"
-_MALFORMED = ValueError, TypeError, KeyError, OverflowError, RecursionError
 _GAMES_TO_CHECK = 64
 _OPENINGS_TO_CHECK = 8
 _STEPS_OF_AN_OPENING = 4
@@ -44,17 +39,14 @@ def terms_of(match: Match) -> dict[str, Any]:
         "deals": describe_deals(match.deals),
         "policies": [re.sub(rf",\s*({'|'.join(_MAY_CHANGE)})\s*=[^,]*", "", player.name) for player in match.players],
         "settings": [{k: v for k, v in player.settings().items() if k not in _MAY_CHANGE} for player in match.players],
-        "weights": [_weights(_digests(player.files)) for player in match.players],
+        "weights": [_weights(player.files) for player in match.players],
     }
 
 
-def _digests(files: tuple[Path, ...]) -> dict[str, str]:
-    return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
-
-
-def _weights(digests: Mapping[str, str]) -> list[str]:
+def _weights(files: tuple[Path, ...]) -> list[str]:
     """Code is left out, because mending the code that crashed is the usual reason to resume."""
-    return [digest for name, digest in digests.items() if not name.lower().endswith(".py")]
+    weights = [path for path in dict.fromkeys(files) if path.suffix.lower() != ".py"]
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in weights]
 
 
 class SavedRounds:
@@ -64,7 +56,7 @@ class SavedRounds:
         self._journal = journal
         self._match = match
         self._player = match.players[index]
-        self._part = _part(match.arena.game.name, index)
+        self._part = f"{match.arena.game.name}/{index}"
 
     def add(self, first: int, played: Played) -> None:
         """Save a round."""
@@ -75,14 +67,16 @@ class SavedRounds:
     def restore(self, size: int, with_moves: bool) -> dict[int, Played]:
         """The saved rounds of `size` games that are whole. None are left if the policy now plays otherwise."""
         rounds = {}
+        versions = set()
         for first, record in self._journal.read(self._part):
-            with suppress(*_MALFORMED):
-                played = _from_record(record)
+            with suppress(*MALFORMED):
+                played = _from_record(upgraded_round(record))
                 is_whole = first % size == 0 and len(played) == len(self._match.deals[first : first + size])
                 has_moves = played.actions is not None or not (with_moves or size == 1)
-                if is_whole and has_moves and record["version"] == self._player.version:
+                if is_whole and has_moves:
+                    versions.add(record["version"])
                     rounds[first] = played
-        if not rounds or self._plays_as_before(rounds):
+        if not rounds or (versions == {self._player.version} and self._plays_as_before(rounds)):
             return rounds
         note = f"{self._player.name} no longer plays as it did in the saved games, so it starts afresh."
         if self._may_cost_money():
@@ -105,7 +99,7 @@ class SavedRounds:
             then = rounds[first]
             deals = self._match.deals[first : first + len(then)]
             now = play_batch(self._match.arena, self._player, deals, keep_moves=then.actions is not None)
-            if (now.outcomes != then.outcomes).any() or not np.array_equal(now.actions, then.actions):  # type: ignore[arg-type]
+            if not now.ends_like(then).all() or not np.array_equal(now.actions, then.actions):  # type: ignore[arg-type]
                 return False
         return True
 
@@ -133,14 +127,9 @@ def _evenly(items: list[int], most: int) -> list[int]:
     return items[:: max(len(items) // most, 1)][:most]
 
 
-def _part(game: str, player: int) -> str:
-    return f"{game}/{player}"
-
-
 def _to_record(played: Played) -> dict[str, Any]:
     return {
-        **{name: played.outcomes[name].astype(int).tolist() for name in _FIELDS},
-        "illegal": played.illegal.tolist(),
+        **{name: column.astype(int).tolist() for name, column in played.columns().items()},
         "seconds": played.seconds,
         "actions": None if played.actions is None else played.actions.tolist(),
         "replies": played.replies,
@@ -150,10 +139,9 @@ def _to_record(played: Played) -> dict[str, Any]:
 
 
 def _from_record(record: dict[str, Any]) -> Played:
-    played = Played.blank(len(record["won"]))
-    for name in _FIELDS:
-        played.outcomes[name] = record[name]
-    played.illegal[:] = record["illegal"]
+    played = Played.of_columns(record)
+    if lacking := played.unrecorded.difference(OPTIONAL_FIELDS):
+        raise KeyError(lacking)
     played.seconds = float(record["seconds"])
     played.replies = record["replies"]
     played.reasoning = record["reasoning"]
@@ -161,31 +149,3 @@ def _from_record(record: dict[str, Any]) -> Played:
     if record["actions"] is not None:
         played.actions = np.array(record["actions"], ACTION).reshape(played.outcomes["moves"].sum())
     return played
-
-
-def read_lines(path: Path) -> tuple[Terms, Iterator[Record]]:
-    """The journal of release 0.1.0: a line of JSON that describes the job, and then one for each round."""
-    with path.open("rb") as lines:
-        header = parse_json(lines.readline(), path)
-    if "matches" not in header:
-        raise InputError(f"Cannot resume {path}: `evaluate` did not write it.")
-    terms = {
-        match["game"]: match
-        | {"deals": describe_deals(stored_deals(match["deals"])), "weights": list(map(_weights, match["files"]))}
-        for match in header["matches"]
-    }
-    return terms, _records_in(path, header["matches"])
-
-
-def _records_in(path: Path, matches: list[dict[str, Any]]) -> Iterator[Record]:
-    with path.open("rb") as lines:
-        for line in itertools.islice(lines, 1, None):
-            with suppress(*_MALFORMED, IndexError):
-                record = json.loads(line)
-                match, player, first = record["round"]
-                record["version"] = matches[match]["versions"][player]
-                record["resigned"] = 0
-                record["reasoning"] = record["replies"] and [[]]
-                is_built_in = record["version"] is not None and not record["replies"]
-                if not (is_built_in and any(record["truncated"])):  # where it idled up to the cap, it may now resign
-                    yield Record(_part(matches[match]["game"], player), first, len(record["won"]), record)

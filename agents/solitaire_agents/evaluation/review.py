@@ -4,21 +4,20 @@ import functools
 import os
 import zlib
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from solitaire_agents.evaluation import resuming
-from solitaire_agents.evaluation.planning import Match, arena_for, rules_of_runs
+from solitaire_agents.evaluation.planning import Match, player_and_arena
 from solitaire_agents.evaluation.review_table import summarise_review
 from solitaire_agents.evaluation.running import run
 from solitaire_agents.playing.hindsight import describe_hindsight, look_back
-from solitaire_agents.playing.outcomes import Played
-from solitaire_agents.playing.replay import Replay, stated_ending
+from solitaire_agents.playing.outcomes import Entry
+from solitaire_agents.playing.replay import Replay, counted_game
 from solitaire_agents.playing.words import kind_of_move
-from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.solvers.jobs import budget_for
 from solitaire_agents.solvers.verdicts import NOT_COVERED
 from solitaire_agents.support import tables
@@ -29,7 +28,7 @@ from solitaire_agents.support.stored import FORMAT, write_json
 from solitaire_envs.core.deals import DealSpec, describe_deals, unique_deals
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.files import check_outputs
-from solitaire_envs.core.game import MENU
+from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import find_game
@@ -104,9 +103,7 @@ class ReviewJob:
         game = find_game(game)
         numbers = unique_deals(game.default_deals if deals is None else deals)
         self.nodes = budget_for(game, nodes)
-        player = load_policy(policy, game, options)
-        arena = arena_for(game, options or rules_of_runs(game, [player]), max_steps, seed)
-        player = load_policy(player, game, arena.options)
+        player, arena = player_and_arena(game, policy, options, max_steps, seed)
         self.match = Match(arena, numbers, [player], 0, np.full(len(numbers), NOT_COVERED), [])
 
     def journal(self, path: Path | None, resume: bool) -> Any:
@@ -117,14 +114,14 @@ class ReviewJob:
     def run(self, journal: Journal, workers: int, ray: str | None) -> Review:
         """Play the games, and then look back on each lost one."""
         (evaluation,) = run([self.match], journal, True, workers, ray)
-        played = evaluation.entries[0].played
-        lines = played.lines()
-        lost = np.flatnonzero(~played.outcomes["won"]).tolist()
+        (entry,) = evaluation.entries
+        lines = entry.lines
+        lost = np.flatnonzero(~entry.outcomes["won"]).tolist()
         # A finding holds only for the very moves that it is about, and the policy may have started afresh.
         findings = {i: saved["finding"] for i, saved in journal.read(_PART) if saved["moves"] == _checksum(lines[i])}
         rest = [index for index in lost if index not in findings]
-        work = functools.partial(_review_game, self._blank_replay(), self.nodes)
-        jobs = (self._job(played, index, lines[index]) for index in rest)
+        work = functools.partial(_review_game, self.match.arena.game, self.nodes)
+        jobs = (self._job(entry, index) for index in rest)
         with closing(as_finished(work, jobs, workers, ray)) as finished, progress_bar() as bar:
             for place, finding in bar.track(finished, len(rest), description="reviewing"):
                 index = rest[place]
@@ -132,16 +129,10 @@ class ReviewJob:
                 journal.try_to_add(Record(_PART, index, 0, {"moves": _checksum(lines[index]), "finding": finding}))
         return Review(self._head(), [findings[index] for index in lost])
 
-    def _blank_replay(self) -> Replay:
-        arena = self.match.arena
-        (player,) = self.match.players
-        mask_repeats = player.mask_repeats and player.encoding != MENU  # a menu compares only its rows
-        return Replay(arena.game, arena.options, 0, [], player.name, mask_repeats, arena.max_steps)
-
-    def _job(self, played: Played, index: int, line: Array) -> dict[str, Any]:
-        """The fields of the replay that are this game's own."""
-        ended = stated_ending(self.match.arena, self.match.players[0].encoding, played, index)
-        return {"deal": self.match.deals[index].item(), "actions": line.tolist(), "ended": ended}
+    def _job(self, entry: Entry, index: int) -> dict[str, Any]:
+        """The fields of a replay, but for the game, which a worker is sent only once."""
+        replay = counted_game(self.match.arena, entry, index, self.match.deals[index], entry.lines[index])
+        return {name: value for name, value in vars(replay).items() if name != "game"}
 
     def _head(self) -> dict[str, Any]:
         arena = self.match.arena
@@ -167,8 +158,8 @@ def _checksum(line: Array) -> int:
     return zlib.crc32(line.tobytes())
 
 
-def _review_game(blank: Replay, nodes: int, fields: dict[str, Any]) -> dict[str, Any]:
-    replay = replace(blank, **fields)
+def _review_game(game: Game, nodes: int, fields: dict[str, Any]) -> dict[str, Any]:
+    replay = Replay(game, **fields)
     found = look_back(replay, nodes)
 
     def move(action: int) -> dict[str, str]:

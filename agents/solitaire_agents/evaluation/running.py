@@ -17,7 +17,9 @@ from typing import Any, NamedTuple
 
 from solitaire_agents.evaluation import resuming
 from solitaire_agents.evaluation.planning import Match, Paths, plan
+from solitaire_agents.evaluation.rehearsals import compiling_ahead
 from solitaire_agents.evaluation.result import Evaluation, combined
+from solitaire_agents.migrations.journals import read_journal_of_lines
 from solitaire_agents.playing.arena import Arena, cut_into_batches, play_batch, play_game
 from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.policies.policy import Policy
@@ -86,7 +88,7 @@ def evaluate(
 def journal_of(path: Path | None, matches: Sequence[Match], resume: bool) -> Any:
     """The context of an evaluation's `Journal`."""
     terms = {match.arena.game.name: resuming.terms_of(match) for match in matches} if path else {}
-    return journalling(path, "evaluate", terms, resume, resuming.read_lines)
+    return journalling(path, "evaluate", terms, resume, read_journal_of_lines)
 
 
 def run(
@@ -95,7 +97,7 @@ def run(
     """Play all that the journal does not hold yet. With `announce`, each policy's score goes to stderr as it ends."""
     for note in dict.fromkeys(note for match in matches for note in match.notes):
         warnings.warn(note, stacklevel=3)
-    with working("checking the saved games"):
+    with working("checking the saved games", journal.is_saving):
         tasks = [
             _Task(match, index, journal, keep_moves, is_one_of_several=len(matches) > 1)
             for match in matches
@@ -180,7 +182,8 @@ def _play(tasks: Sequence[_Task], workers: int, ray: str | None) -> Generator[tu
     """Yield each round as it ends. All games share one set of workers."""
     travelling = [task for task in tasks if task.player.concurrency == 1 and task.to_play]
     rounds = [(seat, task, first) for seat, task in enumerate(travelling) for first in task.to_play]
-    work = functools.partial(_play_round, [task.seat for task in travelling])
+    seats = [task.seat for task in travelling]
+    work = compiling_ahead(functools.partial(_play_round, seats), [(seat.arena, seat.player) for seat in seats])
     jobs = (_Round(seat, task.deals_from(first), task.keeps_moves_from(first)) for seat, task, first in rounds)
     # A round is work enough, and a bundle that suits a quick policy would leave a slow one to a single worker.
     with closing(as_finished(work, jobs, workers, ray, bundled=False)) as finished:
@@ -235,7 +238,7 @@ def _on_looping(arena: Arena, entry: Entry) -> str | None:
     if (
         policy is None
         or policy.is_built_in
-        or arena.max_steps < arena.game.max_steps
+        or arena.max_steps < arena.game.step_cap(arena.options)
         or looped * 2 <= len(entry.played)
     ):
         return None

@@ -14,12 +14,18 @@ from solitaire_envs.jit.compiling import Array
 OUTCOME = np.dtype(
     [
         ("won", np.bool_),
-        ("truncated", np.bool_),
-        (("cards_cleared", "cleared"), np.int16),  # either name reads it
-        ("moves", np.int32),
+        ("truncated", np.bool_),  # stopped at the step cap
+        ("cards_cleared", np.int16),
+        ("moves", np.int32),  # the legal single moves
+        ("illegal", np.int32),  # the answers that were no legal move
         ("resigned", np.bool_),
+        ("no_row", np.bool_),  # the rules allowed a move, and the menu had no row for any
     ]
 )
+FIELDS: tuple[str, ...] = OUTCOME.names or ()
+"""Results, journals and CSV files all have these."""
+OPTIONAL_FIELDS = ("no_row",)
+"""A file may leave these unrecorded."""
 ACTION = np.int32
 
 
@@ -28,9 +34,7 @@ class Played:
     """Some games of one policy."""
 
     outcomes: Array
-    """An OUTCOME for each game. `moves` counts the legal single moves."""
-    illegal: Array
-    """Each game's count of illegal answers."""
+    """An OUTCOME for each game."""
     seconds: float = 0.0
     actions: Array | None = None
     """The legal single moves, game after game, if they were kept."""
@@ -40,10 +44,21 @@ class Played:
     """A language model's replies and tokens."""
     reasoning: list[list[str]] | None = None
     """For each of a language model's replies, the thinking that its server sent apart, or ""."""
+    unrecorded: frozenset[str] = frozenset()
+    """The fields that the games' file lacked. They hold zeros, which are no counts."""
 
     @classmethod
     def blank(cls, games: int) -> "Played":
-        return cls(np.zeros(games, OUTCOME), np.zeros(games, np.int32))
+        return cls(np.zeros(games, OUTCOME))
+
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, Any]) -> "Played":
+        """The inverse of `columns`."""
+        played = cls.blank(len(columns["won"]))
+        played.unrecorded = frozenset(FIELDS) - columns.keys()
+        for name, column in played.columns().items():
+            column[:] = columns[name]
+        return played
 
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
@@ -51,16 +66,34 @@ class Played:
         actions = [part.actions for part in parts if part.actions is not None]
         return cls(
             outcomes=np.concatenate([part.outcomes for part in parts], dtype=OUTCOME),
-            illegal=np.concatenate([part.illegal for part in parts]),
             seconds=sum(part.seconds for part in parts),
             actions=np.concatenate(actions) if len(actions) == len(parts) else None,
             replies=_joined([part.replies for part in parts]),
             usage=sum((part.usage for part in parts), Counter()),
             reasoning=_joined([part.reasoning for part in parts]),
+            unrecorded=frozenset().union(*(part.unrecorded for part in parts)),
         )
 
     def __len__(self) -> int:
         return len(self.outcomes)
+
+    @property
+    def illegal(self) -> Array:
+        return self.outcomes["illegal"]
+
+    def columns(self) -> dict[str, Array]:
+        """Each field that is recorded, with a value for each game."""
+        return {name: self.outcomes[name] for name in FIELDS if name not in self.unrecorded}
+
+    def ends_like(self, other: "Played") -> Array:
+        """For each game, whether the two agree in all that both have recorded."""
+        shared = self.columns().keys() & other.columns().keys()
+        return np.all([self.outcomes[name] == other.outcomes[name] for name in shared], axis=0)
+
+    def cut_to(self, rows: Array) -> "Played":
+        """Only these games, without their moves. The tokens used are known only for all games together."""
+        usage = self.usage if len(rows) == len(self) else Counter()
+        return Played(self.outcomes[rows], usage=usage, unrecorded=self.unrecorded)
 
     def lines(self) -> list[Array]:
         """Each game's actions, which must have been kept."""
@@ -108,8 +141,5 @@ class Entry:
         return self.played.outcomes
 
     def cut_to(self, rows: Array) -> "Entry":
-        """Only these games, without their moves. The tokens used are known only for all games together."""
-        played = Played(self.outcomes[rows], self.played.illegal[rows])
-        if len(rows) == len(self.played):
-            played.usage = self.played.usage
-        return replace(self, played=played, policy=None, lines=())
+        """Only these games, without their moves."""
+        return replace(self, played=self.played.cut_to(rows), policy=None, lines=())

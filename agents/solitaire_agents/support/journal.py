@@ -18,6 +18,8 @@ from typing import Any, NamedTuple, TypeAlias
 from solitaire_agents.support.stored import FORMAT, exclusively, fields_of, parse_json
 from solitaire_envs.core.errors import InputError, OutputError, brief
 from solitaire_envs.core.files import atomically, writing
+from solitaire_envs.core.identity import Identity, identity_of
+from solitaire_envs.registry import GAMES, find_game
 
 Terms: TypeAlias = Mapping[str, Mapping[str, Any]]
 """By the game's name, all that the results of a job depend on."""
@@ -35,7 +37,7 @@ class Record(NamedTuple):
 
 
 Reader: TypeAlias = Callable[[Path], tuple[Terms, Iterable[Record]]]
-"""Reads a file of JSON lines, which is what release 0.1.0 kept."""
+"""Reads a journal that is no database."""
 
 _SQLITE = b"SQLite format 3\0"
 _TABLES = """
@@ -193,11 +195,26 @@ def check_same_job(path: Path, command: str, saved_by: str, saved: Terms, wanted
     for game, then in saved.items():
         if game not in wanted:
             raise InputError(f"{refusal}: it has game = {brief(game)}, not {brief(', '.join(wanted))}.")
-        for key, now in json.loads(json.dumps(wanted[game])).items():
-            if key == "description" and then.get(key) != now:
+        terms = json.loads(json.dumps(wanted[game]))
+        place = f", in {game}" if len(wanted) > 1 else ""
+        rules = _identity_in(game, terms)
+        has_same_rules = rules is not None and rules == _identity_in(game, then)
+        for key, now in terms.items():
+            if then.get(key) == now or (has_same_rules and key in ("description", "options")):
+                continue
+            if key == "description":
                 raise InputError(f"{refusal}: it is for another description of {game}.")
-            if then.get(key) != now:
-                raise InputError(f"{refusal}: it has {key} = {brief(then.get(key))}, not {brief(now)}.")
+            raise InputError(f"{refusal}: it has {key} = {brief(then.get(key))}, not {brief(now)}{place}.")
+
+
+def _identity_in(name: str, terms: Mapping[str, Any]) -> Identity | None:
+    """None if the terms state no rules that we know."""
+    description = terms.get("description")
+    with suppress(InputError, KeyError):
+        game = find_game(description) if description else GAMES[name]
+        if bool(game.description) == bool(description):
+            return identity_of(game, terms["options"])
+    return None
 
 
 def _create(path: Path, command: str, terms: Terms, records: Iterable[Record]) -> None:

@@ -50,9 +50,9 @@ def progress_bar(enabled: bool = True) -> Iterator[Progress]:
 
 
 @contextmanager
-def working(description: str) -> Iterator[None]:
+def working(description: str, enabled: bool = True) -> Iterator[None]:
     """Show that work of an unknown length goes on."""
-    with progress_bar() as bar:
+    with progress_bar(enabled) as bar:
         bar.add_task(description, total=None)
         yield
 

@@ -1,7 +1,6 @@
 """Settings as people type them: `key=value`."""
 
 import re
-import tomllib
 from typing import Any
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -10,13 +9,15 @@ _DECIMAL = re.compile(r"[+-]?(\.\d+|\d+\.|0\d+)")  # numbers that people type an
 
 def parse_value(text: str) -> Any:
     """The value in `key=value`: a TOML number, list or table; true, false or none in any case; or else the text."""
+    from solitaire_envs.core.toml import parse_toml  # late, so that --help does not load the envs
+
     text = text.strip().strip("\"'")
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     try:
         # In brackets, a `#` cannot start a comment.
-        (value,) = [float(text)] if _DECIMAL.fullmatch(text) else tomllib.loads(f"value = [{text}]")["value"]
-    except (ValueError, RecursionError):
+        (value,) = [float(text)] if _DECIMAL.fullmatch(text) else parse_toml(f"value = [{text}]")["value"]
+    except ValueError:
         return text
     if isinstance(value, float) and value.is_integer():
         return int(value)  # so that steps=1e6 is a count

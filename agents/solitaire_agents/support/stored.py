@@ -20,6 +20,8 @@ from solitaire_envs.core.files import read_bytes, write_atomically, writing
 from solitaire_envs.jit.compiling import Array
 
 FORMAT = 1
+MALFORMED = ValueError, TypeError, KeyError, IndexError, AttributeError, OverflowError, RecursionError
+"""What reading a damaged record may raise."""
 _MOST_BYTES = 2**31  # several times what the longest lists of deals take
 _LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # what some network file systems answer
@@ -78,7 +80,7 @@ def fields_of(path: Path) -> Iterator[None]:
         raise
     except KeyError as error:
         raise InputError(f"{path} lacks the field {error}.") from error
-    except (TypeError, ValueError, AttributeError, IndexError, OverflowError) as error:
+    except MALFORMED as error:
         raise InputError(f"{path} is damaged: {error}") from error
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from pylatexenc import latexencode
 
-from solitaire_agents.support.tables import Rows, Summary, escaped, laid_out
+from solitaire_agents.support.tables import Rows, Summary, escaped, laid_out, split_to_fit
 from solitaire_envs.core.errors import InputError
 
 # An underscore between letters or digits means nothing in Markdown, so `aces_up` stays as it is.
@@ -30,14 +29,14 @@ _ENCODER = latexencode.UnicodeToLatexEncoder(
 # Widths in points, for a 10-point `article` with the tables in \footnotesize.
 _TEXT_WIDTH = 345
 _COLUMN_GAP = 8
-_WIDEST_NAME = 110
-_WIDEST_CELL = 90
-_GLYPHS = ((" .,:;()[]-", 3.4), ("0123456789abcdefgijklopqrstvxyz/_", 4.5), ("hnu", 4.8), ("%+mw±=<>•†‡", 7.1))
+_COLUMN_WIDTHS = range(110, 45, -1)  # a text that is wider than its column is set on several lines
+_GLYPHS = ((" .,:;()[]-", 3.4), ("0123456789abcdefgijklopqrstvxyz/_–?", 4.5), ("hnu", 4.8), ("%+−mw±=<>•†‡", 7.1))
 _WIDEST_GLYPH = 8.8
+_FIGURE = re.compile(r"(?P<value>\S*\d) (?P<interval>\([^a-z]*\))")
 
 
 def as_markdown(summary: Summary) -> str:
-    heading, tables, notes, warnings, legend = escaped(summary, lambda text: _MARKDOWN_SIGNS.sub(r"\\\g<0>", text))
+    heading, tables, notes, warnings, legend, _ = escaped(summary, lambda text: _MARKDOWN_SIGNS.sub(r"\\\g<0>", text))
     parts = [
         *map(_paragraph, heading),
         *(f"> {warning}" for warning in warnings),
@@ -53,29 +52,32 @@ def _paragraph(text: str) -> str:
 
 
 def as_latex(summary: Summary) -> str:
-    """Each table as one `tabular`, or as several if it is wider than an `article`. The words around are comments."""
-    heading, tables, notes, warnings, legend = escaped(summary)
+    """The summary's table for a paper as one `tabular`. The words around it are comments."""
+    heading, _, notes, warnings, legend, paper = escaped(summary)
+    assert paper is not None
     above = "\n".join(f"% {line}" for line in ["Needs the package booktabs.", *heading, *warnings])
-    below = "\n".join(f"% {line}" for line in [*notes, *legend])
-    tabulars = [_tabular(part) for rows in tables for part in _split_to_fit(rows)]
-    return "\n\n".join([above, "\n\n\\medskip\n".join(tabulars), below]) + "\n"
+    below = "\n".join(f"% {line}" for line in dict.fromkeys([*paper.key, *notes, *legend]))
+    rows = [list(map(_settable, row)) for row in paper.rows]
+    parts = split_to_fit(rows, lambda part: _fits(part, min(_COLUMN_WIDTHS)))
+    tabulars = "\n\n\\medskip\n".join(_tabular(part, paper.totals) for part in parts)
+    return "\n\n".join([above, tabulars, below]) + "\n"
 
 
-def _split_to_fit(rows: Rows) -> list[Rows]:
-    """The fewest tables that fit the page, with the first column in each and the others shared evenly."""
-    columns = list(zip(*rows, strict=True))
-    widths = np.array([min(max(map(_width, cells)), _widest(place)) for place, cells in enumerate(columns)])
-    others = np.arange(1, len(columns))
-    for count in range(1, len(columns)):
-        parts = [[0, *part] for part in np.array_split(others, count)]
-        if all((widths[part] + _COLUMN_GAP).sum() <= _TEXT_WIDTH for part in parts):
-            break
-    return [[[row[place] for place in part] for row in rows] for part in parts]
+def _settable(text: str) -> str:
+    return "".join(each if _SETTABLE.fullmatch(each) else f"[U+{ord(each):04X}]" for each in text)
 
 
-def _tabular(rows: Rows) -> str:
-    cells = [[_cell(text, place) for place, text in enumerate(row)] for row in rows]
+def _fits(rows: Rows, widest: int) -> bool:
+    widths = (min(max(map(_width, column)), widest) for column in zip(*rows, strict=True))
+    return sum(width + _COLUMN_GAP for width in widths) <= _TEXT_WIDTH
+
+
+def _tabular(rows: Rows, totals: int) -> str:
+    widest = next(width for width in _COLUMN_WIDTHS if _fits(rows, width))
+    cells = [[_cell(text, place, widest) for place, text in enumerate(row)] for row in rows]
     header, *body = (" & ".join(row) + r" \\" for row in cells)
+    if totals:
+        body.insert(-totals, r"\midrule")
     lines = [
         rf"\noindent{{\footnotesize\setlength{{\tabcolsep}}{{{_COLUMN_GAP // 2}pt}}%",
         rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
@@ -89,19 +91,23 @@ def _tabular(rows: Rows) -> str:
     return "\n".join(lines)
 
 
-def _cell(text: str, place: int) -> str:
-    """A text that is too wide for its column is set on several lines."""
-    text = "".join(each if _SETTABLE.fullmatch(each) else f"[U+{ord(each):04X}]" for each in text)
-    if _width(text) <= _widest(place):
+def _cell(text: str, place: int, widest: int) -> str:
+    if _width(text) <= widest:
         return _ENCODER.unicode_to_latex(text)
-    pieces = re.findall(r"\s|[^\s/_,=]{1,9}[/_,=]?|.", text)
-    breakable = r"\allowbreak{}".join(map(_ENCODER.unicode_to_latex, pieces))
     alignment = r"\raggedleft" if place else r"\raggedright"
-    return rf"\parbox[t]{{{_widest(place)}pt}}{{{alignment} {breakable}\strut}}"
+    if (figure := _FIGURE.fullmatch(text)) and _width(figure["value"]) <= widest:  # the interval goes below
+        lines = r"\\".join(_breakable(part, widest) for part in figure.groups())
+    else:
+        lines = _breakable(text, widest)
+    return rf"\parbox[t]{{{widest}pt}}{{{alignment} {lines}\strut}}"
 
 
-def _widest(place: int) -> int:
-    return _WIDEST_CELL if place else _WIDEST_NAME
+def _breakable(text: str, widest: int) -> str:
+    """Lines break between words, and in a word that is too wide after its punctuation, or else anywhere."""
+    pieces = [text]
+    for boundary in r"(?<= )", r"(?<=[/_,=+–])", "":
+        pieces = [part for each in pieces for part in (re.split(boundary, each) if _width(each) > widest else [each])]
+    return r"\allowbreak{}".join(map(_ENCODER.unicode_to_latex, filter(None, pieces)))
 
 
 def _width(text: str) -> float:
@@ -110,8 +116,6 @@ def _width(text: str) -> float:
 
 
 def _glyph_width(character: str) -> float:
-    if not _SETTABLE.fullmatch(character):
-        return _width("[U+00000]")
     return next((width for glyphs, width in _GLYPHS if character in glyphs), _WIDEST_GLYPH)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import time
 import warnings
 
 import gymnasium as gym
@@ -14,7 +15,7 @@ from typer.testing import CliRunner
 from helpers import ROOT, random_action
 from solitaire_agents import RESIGN, evaluate, load_policy, load_result, review, train
 from solitaire_agents.cli import app
-from solitaire_agents.policies.policy import Training
+from solitaire_agents.policies.history import Training
 from solitaire_envs import InputError
 from solitaire_envs.registry import GAMES
 
@@ -49,7 +50,8 @@ def test_outcomes_are_those_of_the_public_env():
                 policy(observation[None], info["action_mask"][None])[0]
             )
             moves += 1
-        assert outcome.item() == (info["is_success"], not terminated, info["cards_cleared"], moves)
+        fields = ["won", "truncated", "cards_cleared", "moves"]
+        assert outcome[fields].item() == (info["is_success"], not terminated, info["cards_cleared"], moves)
 
 
 @pytest.mark.slow
@@ -272,9 +274,26 @@ def test_when_a_file_cannot_be_written_the_table_and_the_other_files_still_are(t
     assert "win rate" in done.stdout and len((tmp_path / "a.csv").read_text().splitlines()) == 41
 
 
-def test_list_shows_the_choices_of_each_option(cli):
-    listed = cli("list")
-    assert re.search(r"draw=3 +1 or 3", listed) and re.search(r"fill_gaps=false +true or false", listed)
+def test_an_error_in_one_of_several_games_names_it():
+    def golfer(observations, masks):
+        return last_legal(observations, masks) if masks.shape[1] == 8 else 1 / 0
+
+    with pytest.raises(InputError, match=r"^aces_up: The policy golfer failed"):
+        evaluate(["golf", "aces_up"], golfer, 1)
+
+
+def test_long_work_shows_its_progress_in_a_log(monkeypatch, capsys):
+    def waiting(observations, masks):
+        deadline = time.monotonic() + 60
+        while "% done" not in "".join(printed) and time.monotonic() < deadline:
+            printed.append(capsys.readouterr().err)
+            time.sleep(0.01)
+        return last_legal(observations, masks)
+
+    printed = []
+    monkeypatch.setattr("solitaire_agents.support.progress.SECONDS_BETWEEN_LINES", 0.05)
+    evaluate("golf", waiting, 1)
+    assert re.search(r"0% done, 0:\d\d:\d\d so far", "".join(printed))
 
 
 def test_warnings():

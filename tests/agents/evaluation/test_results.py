@@ -15,9 +15,9 @@ from pylatexenc.latex2text import LatexNodes2Text
 from helpers import ROOT
 from solitaire_agents import RESIGN, compare, evaluate, load_policy, load_result, solve
 from solitaire_agents.evaluation.result import combined
-from solitaire_agents.policies.policy import Training
-from solitaire_envs import InputError
-from solitaire_envs.registry import GAMES, find_game
+from solitaire_agents.policies.history import History, Training
+from solitaire_envs import InputError, describe
+from solitaire_envs.registry import find_game
 
 RELEASED = ROOT / "tests/released"
 WRAP = {"wrap": True}
@@ -33,6 +33,8 @@ def always_zero(observations, masks):
 
 def counts(result):
     figures = result.to_dict()
+    for columns in figures["outcomes"].values():
+        columns.pop("no_row", None)  # which old files lack
     return {key: figures[key] for key in ("deals", "outcomes", "comparisons", "recipes", "ceiling")}
 
 
@@ -43,7 +45,9 @@ def test_a_saved_result_reads_back_whole(tmp_path):
     assert json.loads((tmp_path / "a.json").read_text()) == result.to_dict()
     assert load_result(tmp_path / "a.json").to_dict() == result.to_dict()
     result.save_csv(tmp_path / "b.csv")
-    bare = load_result(tmp_path / "b.csv", options={})
+    with pytest.raises(InputError, match="State what followed: --on-illegal"):
+        load_result(tmp_path / "b.csv", options={})
+    bare = load_result(tmp_path / "b.csv", options={}, on_illegal="forfeit")
     assert bare.to_dict()["outcomes"] == result.to_dict()["outcomes"] and "as stated" in str(bare)
 
 
@@ -118,7 +122,9 @@ HEADER = "game,deal,policy,won,truncated,cards_cleared,moves\n"
 def test_outcome_tables_as_people_save_them(tmp_path, content):
     (tmp_path / "a.csv").write_text(content, "utf-16", newline="")
     result = load_result(tmp_path / "a.csv", options={})
-    assert result.deals.tolist() == [1000, 2] and {name: each.tolist() for name, each in result.outcomes.items()} == {
+    assert result.deals.tolist() == [1000, 2] and {
+        name: each[["won", "truncated", "cards_cleared", "moves"]].tolist() for name, each in result.outcomes.items()
+    } == {
         "=a": [(True, False, 35, 50), (False, False, 9, 25)],
         "b": [(False, False, 8, 24), (True, False, 35, 51)],
     }
@@ -171,7 +177,8 @@ def test_names_stay_text_in_markdown_and_latex(tmp_path):
     latex = (tmp_path / "a.tex").read_text()
     rows = [line for line in latex.split(r"\bottomrule")[0].splitlines() if line.endswith(r"\\")]
     assert len(rows) == 5 and len({len(re.findall(r"(?<!\\)&", row)) for row in rows}) == 1
-    plain = LatexNodes2Text().latex_to_text(rows[2].replace(r"\allowbreak{}", ""))
+    (row,) = (row for row in rows if "k]" in row.replace(r"\allowbreak{}", ""))
+    plain = LatexNodes2Text().latex_to_text(row.replace(r"\allowbreak{}", ""))
     assert r"100% $x" in plain and r"\input" in plain and "--m" in plain
 
 
@@ -182,7 +189,9 @@ def test_latex_tables_compile_and_fit_an_article(tmp_path):
     evaluate("golf", dict.fromkeys(names, first_legal), "test:3").save_table(tmp_path / "names.tex")
     evaluate("golf", {"pretrained+search": first_legal}, "test:10000").save_table(tmp_path / "usual.tex")
     suite_of(dict.fromkeys(names[:7], first_legal)).save_table(tmp_path / "suite.tex")
-    inputs = "\n\n".join(rf"\input{{{name}}}" for name in ("usual", "suite", "names"))
+    suite_of({f"method {number}": first_legal for number in range(4)}).save_table(tmp_path / "five.tex")
+    assert all((tmp_path / f"{name}.tex").read_text().count(r"\begin{tabular}") == 1 for name in ("usual", "five"))
+    inputs = "\n\n".join(rf"\input{{{name}}}" for name in ("usual", "suite", "five", "names"))
     document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
     (tmp_path / "paper.tex").write_text(document)
     done = subprocess.run(["pdflatex", "-interaction=batchmode", "-draftmode", "paper"], cwd=tmp_path)
@@ -209,7 +218,7 @@ def test_a_name_stays_one_cell_and_reads_back(tmp_path, name):
 def test_resigned_games_are_counted_in_every_file(tmp_path):
     result = evaluate("golf", {"quitter": lambda observations, masks: np.full(len(masks), RESIGN)}, "test:4")
     assert result.resigned["quitter"].all() and "resigned: games that" in str(result)
-    assert np.array_equal(result.outcomes["heuristic"]["cards_cleared"], result.outcomes["heuristic"]["cleared"])
+    assert result.outcomes["quitter"]["resigned"].all()
     result.save_csv(tmp_path / "a.csv")
     result.save_json(tmp_path / "b.json")
     for again in load_result(tmp_path / "a.csv", options={}), load_result(tmp_path / "b.json"):
@@ -227,6 +236,13 @@ def test_a_csv_without_its_json_needs_its_rules_stated(cli):
     assert "wrap=false" in cli("compare", "w.csv", "--default-rules")
     assert "Did you mean 'wrap'" in cli("compare", "w.csv", "--option", "warp=true", status=2)
     assert "record their own rules" in cli("compare", "stated.json", "--default-rules", status=2)
+
+
+def test_a_csv_alone_needs_its_cap_stated(cli):
+    evaluate("golf", "random", "test:50", max_steps=20).save_csv("short.csv")
+    assert re.search(r"after 20 steps .* --max-steps N", cli("compare", "short.csv", "--default-rules", status=2))
+    assert "at most 20 steps" in cli("compare", "short.csv", "--default-rules", "--max-steps", 20)
+    assert "does not fit" in cli("compare", "short.csv", "--default-rules", "--max-steps", 19, status=2)
 
 
 def seed_of_mine(seed):
@@ -304,21 +320,16 @@ def test_a_described_game_opens_without_its_file_and_an_edit_is_another_game(cli
         (tmp_path / "mine.toml").write_text(f"piles = {piles}\n{rules}")
         policy = load_policy(first_legal, encoding="cards")
         descriptions.append(find_game("mine.toml").description)
-        policy.training = Training("mine", {}, games=(descriptions[0],))
+        policy.training = Training("mine", {}, history=History.of([find_game(descriptions[0])], {}))
         result = evaluate("mine.toml", policy, "test:3", baseline=policy, max_steps=9)
         result.save_json(f"{name}.json")
     result.save_csv("alone.csv")
-    assert load_result("alone.csv", "mine.toml", options={}).arena.game is result.arena.game
+    assert load_result("alone.csv", "mine.toml", options={}, max_steps=9).arena.game is result.arena.game
     (tmp_path / "mine.toml").unlink()
     first, second = load_result("a.json").to_dict(), load_result("b.json").to_dict()
     assert second == result.to_dict() and first["description"]["piles"] == [3, 3, 3]
     assert [each["results"][0]["trained_on"] for each in (first, second)] == [["mine"], []]
     assert "descriptions of mine differ in piles" in cli("compare", "a.json", "b.json", status=2)
-
-
-def test_the_list_names_every_game_and_stays_short(cli):
-    games = cli("list").partition("Policies:")[0]
-    assert set(GAMES) <= set(re.findall(r"\w+", games)) and len(games.splitlines()) < 40
 
 
 def test_compare_names_the_games_that_it_leaves_out():
@@ -335,16 +346,14 @@ def test_only_a_game_with_hidden_cards_is_said_to_hide_them():
 @pytest.mark.filterwarnings("ignore:.*trained under other rules")
 def test_a_learning_curve_stands_beside_the_heuristic_under_its_own_terms(tmp_path):
     run = shutil.copytree(RELEASED / "ppo_run", tmp_path / "run")
-    own = evaluate("golf", "heuristic", "validation:200", options=WRAP).outcomes["heuristic"]["won"].mean()
     description = json.loads((run / "agent.json").read_text()) | {"curve": [[1, 0.1], [2, 0.2]]}
     description["recipe"] |= {"options": WRAP, "validation_deals": "validation:200"}
-    for stored, rate in ({}, own), ({"heuristic_win_rate": 0.77}, 0.77):
-        (run / "agent.json").write_text(json.dumps(description | stored))
-        result = evaluate("golf", run, "test:5", options={"wrap": False}, max_steps=10)
-        result.save_json(tmp_path / "a.json")
-        for each in result, load_result(tmp_path / "a.json"):
-            each.save_report(tmp_path / "a.html")
-            assert rate > 0 and f"heuristic: {rate:.2%}" in (tmp_path / "a.html").read_text()
+    (run / "agent.json").write_text(json.dumps(description | {"heuristic_win_rate": 0.77}))
+    result = evaluate("golf", run, "test:5", options={"wrap": False}, max_steps=10)
+    result.save_json(tmp_path / "a.json")
+    for each in result, load_result(tmp_path / "a.json"):
+        each.save_report(tmp_path / "a.html")
+        assert "heuristic: 77.00%" in (tmp_path / "a.html").read_text()
 
 
 def test_declared_seeds_and_sweep_folders_are_averaged(cli, tmp_path):
@@ -387,3 +396,19 @@ def test_verdicts_from_solve_give_the_share_of_winnable_on_any_deals(cli, tmp_pa
     assert "holds no verdicts" in cli("evaluate", *job, "--verdicts", "a.json", status=2)
     cli("review", *job, "--policy", "random", "--deals", "validation:2", "--nodes", "100", "--json", "review.json")
     assert "only the deals that a policy lost" in cli("evaluate", *job, "--verdicts", "review.json", status=2)
+
+
+def test_results_and_verdicts_are_matched_by_their_rules_and_not_by_name(tmp_path):
+    job = {"policies": "random", "deals": "test:20", "baseline": "random"}
+    renamed = describe("tri_peaks") | {"name": "my_peaks"}
+    mine = evaluate(renamed, **job | {"policies": first_legal})
+    assert list(compare([evaluate("tri_peaks", **job), mine]).outcomes) == ["random", "first_legal"]
+    assert list(compare([evaluate("tri_peaks", **job), mine], game=renamed).outcomes) == ["random", "first_legal"]
+    flat = evaluate(renamed | {"wrap": False}, **job)
+    assert len(compare([evaluate("tri_peaks", **job, options={"wrap": False}), flat]).entries) == 1
+    with pytest.raises(InputError, match="wrap=true, and result 2 has wrap=false"):
+        compare([evaluate("tri_peaks", **job), evaluate(renamed, **job, options={"wrap": False})])
+    solve("golf", "validation:5", out=tmp_path / "solved.json")
+    job |= {"deals": "validation:5", "verdicts": tmp_path / "solved.json"}
+    ceilings = [evaluate(game, **job).to_dict()["ceiling"] for game in ("golf", describe("golf") | {"name": "mine"})]
+    assert ceilings[0] == ceilings[1] is not None

@@ -27,6 +27,7 @@ from solitaire_agents.evaluation import review as reviewing
 from solitaire_agents.solvers import jobs
 from solitaire_agents.support.journal import Record, journalling
 from solitaire_envs import InputError
+from stand_in import chat_server, last_legal_move
 
 FRAGILE = """
 import os, random, numpy as np
@@ -242,6 +243,22 @@ def test_the_lock_goes_where_no_open_file_can_be_deleted(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "unlink", unlink)
     evaluate("golf", "random", "test:3", journal=tmp_path / "journal")
     assert not list(tmp_path.iterdir())
+
+
+def test_replies_that_the_first_release_read_otherwise_are_played_again_and_kept(cli, tmp_path):
+    with chat_server() as server:
+        spec = f"llm:tiny,base_url={server.url}"
+        arguments = shlex.split(f"evaluate golf --policy {spec} --deals 1-2 --max-steps 1 --json a.json --resume")
+        server.answer = lambda request: last_legal_move(request) if len(server.requests) == 1 else (400, {})
+        cli(*arguments, status=2)
+        ((job,),) = query("a.json.partial", "SELECT content FROM job")
+        ((record,),) = query("a.json.partial", "SELECT content FROM records WHERE part = 'golf/0'")
+        match = json.loads(job)["games"]["golf"] | {"game": "golf", "versions": [1, 1], "files": [{}, {}]}
+        lines = {"format": 1, "matches": [match]}, json.loads(record) | {"round": [0, 0, 0]}
+        (tmp_path / "a.json.partial").write_text("\n".join(map(json.dumps, lines)))
+        server.answer, server.requests = last_legal_move, []
+        cli(*arguments)
+    assert len(server.requests) == 2 and query("a.json.partial.1", "SELECT count(*) FROM records") == [(1,)]
 
 
 def test_other_weights_in_a_run_folder_are_refused(tmp_path):
