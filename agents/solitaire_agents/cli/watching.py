@@ -65,7 +65,7 @@ def replay(
     """Show how a policy, or the solver, plays one deal."""
     from solitaire_agents.policies.specs import files_of
     from solitaire_agents.support.progress import working
-    from solitaire_agents.watching.outputs import as_text, writer_for
+    from solitaire_agents.watching.outputs import as_text, by_sentence, writer_for
     from solitaire_agents.watching.players import replay_of
     from solitaire_agents.watching.records import SUFFIXES, read_replay
     from solitaire_envs.core.errors import InputError, whole_number
@@ -89,7 +89,7 @@ def replay(
     with working("writing the replay"):  # the solver may look for the losing move
         if write and target:
             write(shown, target)
-        told = f"{out}: {shown.ending()}" if out else as_text(shown, nodes)
+        told = by_sentence(f"{out}: {shown.ending()}") if out else as_text(shown, nodes)
     print(told)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from solitaire_agents.evaluation import remarks, table
+from solitaire_agents.evaluation.contenders import contenders_in
 from solitaire_agents.evaluation.figures import Figures
+from solitaire_agents.evaluation.report_gains import gains_chart
 from solitaire_agents.evaluation.report_replays import one_replay, telling_replays
 from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.outcomes import Entry
@@ -18,7 +18,7 @@ from solitaire_agents.support import charts
 from solitaire_agents.support.pages import render
 from solitaire_agents.support.progress import progress_bar
 from solitaire_agents.support.stored import versions
-from solitaire_agents.support.tables import describe_rules, percent, percent_range
+from solitaire_agents.support.tables import describe_rules
 from solitaire_envs.jit.compiling import Array
 
 _LISTED_DEALS = 40
@@ -54,7 +54,7 @@ def report_page(games: Sequence[GameReport], mean: Figures | None) -> str:
     shared_runs = _trainings(mean) if mean else {}
     suite = mean and {
         "summary": table.summarise_suite([game.figures for game in games], mean),
-        "gains": _gains([game.figures for game in games], mean),
+        "gains": gains_chart([game.figures for game in games], mean),
         "curves": _learning_curves(shared_runs),
     }
     with progress_bar() as bar:
@@ -64,53 +64,11 @@ def report_page(games: Sequence[GameReport], mean: Figures | None) -> str:
     return render("report.html", title="solitaire-rl evaluation", suite=suite, sections=sections, versions=versions())
 
 
-def _gains(games: Sequence[Figures], mean: Figures) -> dict[str, Any] | None:
-    """Each policy's difference from the baseline in each game. The best policy's training games come first."""
-    rows = [mean, *games]
-    compared = {(row, each["policy"]): each for row, figures in enumerate(rows) for each in figures["comparisons"]}
-    if not compared:
-        return None
-    policies = list(dict.fromkeys(policy for _, policy in compared))
-    bars = charts.gain_bars({key: (each["difference"], each["ci95"]) for key, each in compared.items()})
-    trained = {
-        (row, each["policy"]) for row in range(1, len(rows)) for each in rows[row]["results"] if each["trained_on"]
-    }
-
-    def gain(row: int, policy: str) -> float:
-        return compared[row, policy]["difference"] if (row, policy) in compared else -np.inf
-
-    def cell(row: int, policy: str) -> dict[str, Any] | None:
-        if (comparison := compared.get((row, policy))) is None:
-            return None
-        interval = percent_range(comparison["ci95"], "+")
-        return bars[row, policy] | {
-            "points": f"{100 * comparison['difference']:+.1f}",
-            "title": f"{policy}: {percent(comparison['difference'], '+')} ({interval})",
-            "trained": (row, policy) in trained,
-        }
-
-    best = max(policies, key=lambda policy: gain(0, policy))
-    order = sorted(range(1, len(rows)), key=lambda row: ((row, best) not in trained, -gain(row, best)))
-    return {
-        "baseline": " or ".join(dict.fromkeys(map(remarks.baseline_of, games))),
-        "policies": policies,
-        "marks_training": bool(trained & compared.keys()),
-        "rows": [
-            {
-                "name": rows[row].get("game", "mean"),
-                "is_mean": row == 0,
-                "cells": [cell(row, each) for each in policies],
-            }
-            for row in ([0, *order] if mean["comparisons"] else order)
-        ],
-    }
-
-
 def _section(game: GameReport, drawn_above: Mapping[str, Figures], game_count: int) -> dict[str, Any]:
     def listing(label: str, chosen: Array) -> dict[str, Any]:
         return {"label": label, "count": int(chosen.sum()), "first": game.deals[chosen][:_LISTED_DEALS].tolist()}
 
-    results = game.figures["results"]
+    rates = [(each.name, each.rate.value, each.rate.interval()) for each in contenders_in(game.figures)]
     runs = {name: run for name, run in _trainings(game.figures).items() if name not in drawn_above}
     won = {entry.name: entry.outcomes["won"] for entry in game.entries}
     pairs = [(name, game.baseline.name) for name in won if name != game.baseline.name]
@@ -122,7 +80,7 @@ def _section(game: GameReport, drawn_above: Mapping[str, Figures], game_count: i
         "name": game.figures["game"],
         "title": game.arena.game.title,
         "summary": table.summarise(game.figures),
-        "intervals": charts.intervals([(each["policy"], each["win_rate"], each["ci95"]) for each in results]),
+        "intervals": charts.intervals(rates),
         "curves": _learning_curves(runs),
         "disagreements": [
             listing(f"Won by {winner}, lost by {loser}", won[winner] & ~won[loser])
@@ -156,17 +114,7 @@ def _learning_curves(runs: Mapping[str, Figures]) -> dict[str, Any]:
 
 def _terms_of(run: Figures) -> str:
     """The games, rules and deals on which a curve was measured. A run may have trained on more games."""
-    names = run.get("curve_games") or [run["game"]]
+    names = run["curve_games"] or [run["game"]]
     games = ", ".join(names) if len(names) <= _MOST_GAMES_NAMED else f"the mean of {len(names):,} games"
     rules = f" ({describe_rules(run['options'])})" if run["options"] else ""
     return f"Measured in {games}{rules}, on {run['curve_deals'] or 'validation deals'}"
-
-
-def ReportInput(figures: Any, deals: Any, won: Any, verdicts: Any, arena: Any, policies: Any) -> GameReport:
-    """Until `result.write_report` builds a `GameReport`."""
-    from solitaire_agents.playing.outcomes import Played
-
-    entries = [Entry(name, Played.blank(len(deals))) for name in won]
-    for entry in entries:
-        entry.outcomes["won"] = won[entry.name]
-    return GameReport(figures, arena, deals, verdicts, entries)

@@ -15,10 +15,11 @@ from solitaire_agents.policies.policy import Policy
 from solitaire_agents.search.solution import WON
 from solitaire_agents.support.stored import FORMAT, write_json
 from solitaire_envs.core.errors import InputError
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.runtime.engine import ILLEGAL
 
 SOLVER = "solver"
 
@@ -100,7 +101,8 @@ class Replay:
         batch = Batch(self.game, 1, encoding="cards", mask_repeats=True, **self.options)
         batch.start(deal=self.deal)
         for action in self.actions:
-            batch.step([action], warn=False)
+            if batch.step([action], warn=False).flags[ILLEGAL, 0]:
+                return False  # the player's steps took several moves, and only their ends could not repeat
         return bool(batch.episodes[0].over)
 
     def ending(self) -> str:
@@ -149,14 +151,14 @@ def why_not(batch: Batch, action: int) -> str | None:
     return None if batch.show().masks[0, action] else batch.game.why_illegal(batch.episodes[0].state, action)
 
 
-def stated_ending(arena: Arena, encoding: str, played: Played, index: int) -> str | None:
+def _stated_ending(arena: Arena, played: Played, index: int) -> str | None:
     """How one of the games ended, where its moves alone cannot tell."""
     outcome = played.outcomes[index]
     if outcome["resigned"]:
         return RESIGNED
     if arena.on_illegal == FORFEIT and played.illegal[index]:
         return FORFEIT
-    return NO_ROW if encoding == MENU and not (outcome["won"] or outcome["truncated"]) else None
+    return NO_ROW if outcome["no_row"] else None
 
 
 def counted_game(arena: Arena, entry: Entry, index: int, deal: int, line: Array) -> Replay:
@@ -169,7 +171,7 @@ def counted_game(arena: Arena, entry: Entry, index: int, deal: int, line: Array)
         player=entry.name,
         mask_repeats=bool(entry.settings["mask_repeats"]),
         max_steps=arena.max_steps,
-        ended=stated_ending(arena, entry.settings["encoding"], entry.played, index),
+        ended=_stated_ending(arena, entry.played, index),
     )
 
 

@@ -12,7 +12,7 @@ from solitaire_envs.core.errors import InputError, brief, flag, whole_number
 from solitaire_envs.registry import find_game
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
-MOST_MOVES = 2000
+MOST_MOVES = 2000  # unless the game's own cap is higher
 _LONGEST_LINE = 2**26  # bytes; a record may hold every reply of a language model
 
 
@@ -60,8 +60,8 @@ def _replay(record: dict[str, Any], path: Path) -> Replay:
     replay.max_steps = None if record.get("max_steps") is None else whole_number("max_steps", record["max_steps"])
     if record.get("ended") in (FORFEIT, RESIGNED, NO_ROW):
         replay.ended = record["ended"]
-    if len(record["moves"]) > MOST_MOVES:
-        raise InputError(f"{path} has too many moves: the limit is {MOST_MOVES:,}.")
+    if len(record["moves"]) > (limit := max(MOST_MOVES, game.step_cap(replay.options))):
+        raise InputError(f"{path} has too many moves: the limit is {limit:,}.")
     for number, move in enumerate(record["moves"], start=1):
         try:
             replay.actions.append(game.parse_action(move))

@@ -16,6 +16,7 @@ from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST, WON
 from solitaire_agents.solvers.jobs import budget_for, solve_state
 from solitaire_agents.support.progress import working
+from solitaire_agents.support.screen import wrapped
 from solitaire_agents.support.tables import describe_rules
 from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.typed_moves import read_move
@@ -47,8 +48,8 @@ class TerminalGame:
         self._undone: list[int] = []
 
     def welcome(self) -> str:
-        game, rules = self.replay.game, describe_rules(self.replay.options)
-        return f"{game.title}, deal {self.replay.deal} ({rules}). Type `help` or `rules`.\n{self._table()}"
+        title = f"{self.replay.game.title}, deal {self.replay.deal}. Type `help` or `rules`."
+        return "\n".join([title, wrapped(f"Rules: {describe_rules(self.replay.options)}."), self._table()])
 
     def answer(self, line: str) -> str:
         word, _, argument = line.strip().partition(" ")
@@ -89,7 +90,9 @@ class TerminalGame:
 
     def _rules(self) -> str:
         game = self.replay.game
-        return game.explain(self.replay.options) if game.explain else f"{game.title} does not state its rules."
+        if not game.explain:
+            return f"{game.title} does not state its rules."
+        return "\n".join(map(wrapped, game.explain(self.replay.options).splitlines()))
 
     def _move(self, line: str) -> str:
         batch = self.replay.end()
@@ -121,7 +124,8 @@ class TerminalGame:
         batch = self.replay.end()
         if batch.episodes[0].over:
             return "The game is over."
-        return ", ".join(_described(batch, action) for action in np.flatnonzero(batch.show().masks[0]).tolist())
+        legal = np.flatnonzero(batch.show().masks[0]).tolist()
+        return wrapped(", ".join(_described(batch, action) for action in legal))
 
     def _hint(self, spec: str) -> str:
         if spec.lower() == SOLVER:

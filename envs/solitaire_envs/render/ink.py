@@ -6,10 +6,11 @@ from typing import NamedTuple
 from solitaire_envs.core.cards import FACE_DOWN, is_red
 
 # Of a terminal's 256 colours.
-GREY = 242
+GREY = 240
 _RED = 160
 _BLACK = 16
 _WHITE = 231
+_SHADE = 251
 _BLUE = 25
 _PALE_BLUE = 153
 
@@ -26,11 +27,12 @@ class Colours(NamedTuple):
     paper: int
 
 
-def colours_of(card: int, face_down: bool) -> Colours:
-    """A card that is known but lies face down has its face on pale blue."""
+def colours_of(card: int, face_down: bool, covered: bool = False) -> Colours:
+    """A card that is known but lies face down has its face on pale blue. A covered one is shaded."""
     if card == FACE_DOWN:
         return Colours(_WHITE, _BLUE)
-    return Colours(_RED if is_red(card) else _BLACK, _PALE_BLUE if face_down else _WHITE)
+    paper = _PALE_BLUE if face_down else _SHADE if covered else _WHITE
+    return Colours(_RED if is_red(card) else _BLACK, paper)
 
 
 def plain(text: str) -> Text:

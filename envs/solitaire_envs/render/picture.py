@@ -1,11 +1,12 @@
 """A table as a picture. The cards are drawn here, large, and scaled down for smooth edges."""
 
+import itertools
 from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from solitaire_envs.core.cards import CLUBS, DIAMONDS, FACE_DOWN, HEARTS, card_face, is_red, suit_of
-from solitaire_envs.render.geometry import CARD_SIZE, Arrangement, Point
+from solitaire_envs.core.cards import CLUBS, DIAMONDS, FACE_DOWN, HEARTS, KING, card_face, is_red, make_card, suit_of
+from solitaire_envs.render.geometry import CARD_SIZE, Arrangement, Card, Pile, Point
 
 _FELT = "#17603a"
 _CHALK = "#bfe0cc"
@@ -36,6 +37,17 @@ def draw_picture(table: Arrangement) -> Image.Image:
         (left, top), (across, down) = mark.at, mark.size
         pen.rounded_rectangle((left - 2, top - 2, left + across + 1, top + down + 1), 8, None, _MARK, 3)
     return picture
+
+
+def sampler() -> Image.Image:
+    """A picture with every colour that a table can have, from which to take a palette."""
+    red = make_card(KING, HEARTS)
+    black = make_card(KING, CLUBS)
+    looks = itertools.product((red, black, FACE_DOWN), (False, True), (False, True))
+    width, height = CARD_SIZE
+    cards = [Card(card, (width * i, height), down, CARD_SIZE, covered) for i, (card, down, covered) in enumerate(looks)]
+    pile = Pile("stock", (width, height // 2), (0, 2 * height), tuple(cards), cards[0])
+    return draw_picture(Arrangement((width * len(cards), 3 * height), [pile]))
 
 
 @cache

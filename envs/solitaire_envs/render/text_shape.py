@@ -78,7 +78,7 @@ def _box(spot: Spot, colour: bool) -> list[list[_Cell]]:
     border = _FINE_BORDER if colour else _PLAIN_BORDER
     left, right = "[]" if spot.face_down and card != FACE_DOWN and not colour else border.side * 2
     face = "#" * _INSIDE if card == FACE_DOWN else card_face(card) if colour else card_name(card)
-    inside = colours_of(card, bool(spot.face_down)) if colour else None
+    inside = colours_of(card, bool(spot.face_down), bool(spot.covered_by)) if colour else None
     edge = inside._replace(ink=GREY) if inside and card != FACE_DOWN else inside
     return [
         _cells(border.top_left + spot.name.ljust(_INSIDE, border.across) + border.top_right, edge),

@@ -376,7 +376,7 @@ def test_seven_policies_in_36_games_fit_the_screen(browser, wide_report, width):
     browser.open(wide_report, width)
     assert all(box["left"] >= 0 and box["right"] <= width for box in browser.boxes("td, .gains .points, .key"))
     assert max(browser.each(".gains .points", "it.scrollWidth - it.parentNode.clientWidth")) <= 1
-    assert browser.texts(".gains .points")[6:12] == ["•-30.0", "•-20.0", "•-10.0", "•+10.0", "•+20.0", "•+30.0"]
+    assert browser.texts(".gains .points")[6:12] == ["•+30.0", "•+20.0", "•+10.0", "•-10.0", "•-20.0", "•-30.0"]
     assert len(browser.texts(".gains .trained")) == 6 + 1  # and the legend's
     assert len(browser.texts(".cell.gain")) == len(browser.texts(".cell.loss")) == 3 * 37
     assert not any(browser.each("th, td:first-child, td a, .gains .name, .gains .policy", BROKEN_WORDS))

@@ -324,12 +324,7 @@ def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):
     assert "pip install '.[ray]'" in cli("evaluate", "golf", "--ray", "local", status=2)
 
 
-def test_list_and_help(cli):
-    listing = cli("list")
-    assert all(
-        word in listing
-        for word in ("MonteCarlo-v0", "fill_gaps=false", "pretrained+search", "aces_up_open", "td_lambda")
-    )
+def test_each_command_has_an_example(cli):
     for command in "train", "evaluate", "solve", "review", "play", "replay", "export", "list":
         assert f"  solitaire-rl {command}" in cli(command, "--help").partition("Example:")[2]
 

@@ -7,18 +7,21 @@ import re
 import gymnasium as gym
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from helpers import piles, random_action, start
 from solitaire_agents.playing.boards import Board, Move
-from solitaire_agents.playing.frames import player_data
+from solitaire_agents.playing.frames import player_data, scenes_of
+from solitaire_agents.playing.replay import Replay
 from solitaire_agents.playing.words import kind_of_move, outcome
+from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.players import replay_of
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError, TextPlay, invent
 from solitaire_envs.core.cards import FACE_DOWN, card_name
 from solitaire_envs.registry import GAMES, find_game
 from solitaire_envs.render.geometry import WIDE, arrange_game, phone_grid
+from solitaire_envs.render.picture import draw_picture
 from solitaire_envs.render.text import draw_text
 from solitaire_envs.runtime.batch import Batch
 
@@ -209,3 +212,13 @@ def test_a_menu_gives_hints_and_tells_its_rows(cli, game):
     played = [next(choice for choice in frame["choices"] if choice["played"]) for frame in frames]
     assert [re.split("[ ×]", choice["name"])[0] for choice in played] == replay.record()["moves"]
     assert max(len(choice["words"]) for frame in frames for choice in frame["choices"]) < 200
+
+
+def test_a_gif_has_the_colours_that_its_first_tables_lack(tmp_path):
+    game = find_game("robert")
+    replay = Replay(game, game.resolve({}), 4, [game.parse_action("deal")] * 12)
+    writer_for(path := tmp_path / "game.gif")(replay, path)
+    with Image.open(path) as gif:
+        for frame, table in zip(ImageSequence.Iterator(gif), arrange_game(scenes_of(replay)), strict=True):
+            error = np.abs(np.array(frame.convert("RGB"), int) - np.array(draw_picture(table))).max(axis=2)
+            assert (error > 40).mean() < 0.005
