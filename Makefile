@@ -10,9 +10,10 @@ demo: .venv/with-dev  ## train a Klondike agent, and compare it with the heurist
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-test-slow: .venv/with-dev .venv/with-ray,torchrl,tianshou,minari,window,video .venv/transformers .venv-rllib/ready  ## needs Chromium, Firefox and pdflatex on PATH
+test-slow: .venv/with-dev .venv/with-ray,torchrl,tianshou,minari,window,video .venv/transformers .venv-rllib/ready .venv-oldest/ready  ## needs Chromium, Firefox and pdflatex on PATH
 	$(BIN)/pytest -m 'slow and not rllib' -n auto --maxprocesses 4
 	.venv-rllib/bin/pytest -m rllib tests/project/test_integrations.py
+	.venv-oldest/bin/python -m pytest --disable-plugin-autoload -m '' tests/project/test_tour.py
 
 lint: .venv/with-dev
 	$(BIN)/ruff check
@@ -49,4 +50,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv-rllib
 	grep -v '^gymnasium' constraints.txt > .venv-rllib/constraints.txt
 	.venv-rllib/bin/pip install --quiet --constraint .venv-rllib/constraints.txt --editable '.[rllib]' pytest hypothesis
+	touch $@
+
+# The oldest dependencies that we allow, laid over .venv, which gives the rest.
+.venv-oldest/ready: .ci/lower_bounds.py .venv/with-dev
+	$(PYTHON) -m venv --clear .venv-oldest
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(echo .venv-oldest/lib/python*/site-packages)/rest.pth"
+	$(BIN)/python .ci/lower_bounds.py > .venv-oldest/requirements.txt
+	.venv-oldest/bin/pip install --quiet --no-warn-conflicts --requirement .venv-oldest/requirements.txt
 	touch $@

@@ -51,9 +51,8 @@ def scores_of(game: str, figures: Content) -> Iterator[Content]:
     for seeds in figures["recipes"]:
         name = seeds["group"] or str(Path(seeds["policies"][0]).parent)
         yield row(name, seeds["win_rate"], seeds["ci95"])
-        yield row(
-            name + MINUS + figures["comparisons"][0]["baseline"], seeds["difference"], seeds["difference_ci95"], "+"
-        )
+        baseline = figures["comparisons"][0]["baseline"]
+        yield row(name + MINUS + baseline, seeds["difference"], seeds["difference_ci95"], "+")
 
 
 def of_evaluation(result: Content) -> Content:
@@ -100,10 +99,9 @@ def main(
     measured = of_verdicts(result) if "nodes" in result else of_evaluation(result)
     for score in measured.get("scores", ()) if not machine else ():
         score.pop("ms", None)
+    heading = {"command": command, "method": method, "machine": machine, "version": __version__}
     with (FOLDER / f"{name}.toml").open("x", encoding="utf-8") as out:
-        out.write(
-            as_toml({"command": command, "method": method, "machine": machine, "version": __version__} | measured)
-        )
+        out.write(as_toml(heading | measured))
 
 
 if __name__ == "__main__":

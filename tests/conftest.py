@@ -7,6 +7,7 @@ from hypothesis import settings
 # A shell starts background jobs with Ctrl-C ignored, and the commands that we interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")  # the other cores run tests, and have no time to compile ahead
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
 settings.load_profile("seeded")

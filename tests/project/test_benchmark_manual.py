@@ -40,7 +40,7 @@ def test_a_page(cli, tmp_path, capsys, page, shown):
 
 @pytest.mark.slow
 def test_the_command_for_a_language_model(cli, tmp_path):
-    """tests/slow runs it against the real model, and the rest of that page too."""
+    """test_language_model.py runs it against the real model, and the rest of that page too."""
     _, command = examples("language_models.md")[0]
     with chat_server() as server:
         command = command.replace("http://localhost:8000/v1", server.url).replace("test:10", "test:2")

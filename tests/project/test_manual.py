@@ -37,6 +37,7 @@ def test_no_score_is_recorded_twice():
     assert all(each.won + each.lost + each.unknown == each.count for each in measurements.all_verdicts())
 
 
+@pytest.mark.slow
 def test_a_recorded_count_is_what_the_player_wins_today():
     result = solitaire_agents.evaluate("golf", "heuristic", "test:10000").to_dict()["results"][0]
     assert measurements.find_score("golf", "heuristic", "test:10000").wins == result["wins"]
@@ -62,18 +63,8 @@ def test_a_result_goes_from_its_file_into_a_page(tmp_path, monkeypatch):
 
 
 def build_site(sources, out):
-    command = [
-        sys.executable,
-        "-m",
-        "sphinx",
-        "--quiet",
-        "--fail-on-warning",
-        "--conf-dir",
-        ROOT / "docs",
-        sources,
-        out,
-    ]
-    return subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning", "--conf-dir", ROOT / "docs"]
+    return subprocess.run([*command, sources, out], capture_output=True, text=True)
 
 
 @pytest.mark.slow
@@ -89,12 +80,12 @@ def test_the_site_has_every_public_name_and_needs_no_network(tmp_path):
 
 @pytest.mark.slow
 def test_a_broken_link_fails_the_site(tmp_path):
-    (tmp_path / "README.md").write_text("# Start\n\n[a](gone.md) [b](docs/page.md#nowhere) [c](gone.py) ![d](gone.png)")
+    (tmp_path / "README.md").write_text("# Start\n\n[a](lost.md) [b](docs/page.md#nowhere) [c](gone.py) ![d](gone.png)")
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/page.md").write_text("# Page\n")
     built = build_site(tmp_path, tmp_path / "build")
     assert built.returncode != 0
-    assert [each for each in ("'gone'", "nowhere", "gone.py", "gone.png", "toctree") if each not in built.stderr] == []
+    assert [each for each in ("lost", "nowhere", "gone.py", "gone.png", "toctree") if each not in built.stderr] == []
 
 
 @pytest.mark.slow
