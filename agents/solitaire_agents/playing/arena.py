@@ -193,8 +193,7 @@ class _Games:
         outcomes["cards_cleared"][games] = episodes["cleared"][rows]
         outcomes["moves"][games] = self._moves[rows]
         is_stuck = episodes["over"][rows] & ~(episodes["won"][rows] | outcomes["resigned"][games] | by_illegal_action)
-        if "no_row" in outcomes.dtype.names:
-            outcomes["no_row"][games[is_stuck]] = self.batch.views[0].ran_out_of_rows(episodes["state"], rows[is_stuck])
+        outcomes["no_row"][games[is_stuck]] = self.batch.views[0].ran_out_of_rows(episodes["state"], rows[is_stuck])
         self.batch.resign(rows)  # so that one at the cap makes no more moves
         self.playing = self.playing.copy()  # a `_Turn` keeps the rows that it asked about
         self.playing[rows] = False

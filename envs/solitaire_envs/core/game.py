@@ -56,7 +56,9 @@ class Rules:
         allows: (state, action). Whether `legal_moves` would add this action, if that is quicker than finding them all.
 
     The games of a family share their compiled code, although their decks and actions differ. Their rules read those
-    from the state, and have these in place of `actions`, `to_clear`, `deal` and `one_way`:
+    from the state, and have the following in place of `actions`, `to_clear`, `deal` and `one_way`.
+
+    Attributes:
         most_actions: Of any game of the family.
         count_actions: (state). Those of this game.
         deal_number: (state, number). Lay out a numbered deal.

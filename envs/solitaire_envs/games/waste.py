@@ -72,6 +72,6 @@ def waste_remarks(turns: int | None, idle_turns: int) -> list[str]:
     lines = [] if turns in (None, MOST_TURNS_SHOWN) else [f"Turns of the waste left: {turns}."]
     if idle_turns == STALEMATE:
         lines.append("Stalemate.")
-    elif idle_turns:
+    elif idle_turns and turns != 0:
         lines.append("Turning the waste over again before another move loses.")
     return lines

@@ -109,4 +109,3 @@ LANGUAGE = Language(
     readers={key: counts_of(key, MOST_PILES) for key in ("piles", "face_down")},
     check=_check,
 )
-completed = LANGUAGE.completed

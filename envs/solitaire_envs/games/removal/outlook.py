@@ -2,24 +2,32 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import rank_of
+from solitaire_envs.core.cards import ACE, KING, NO_CARD, rank_of
 from solitaire_envs.games.removal.moves import waste_source
 from solitaire_envs.games.removal.rules import FREE, find_free
 from solitaire_envs.games.removal.table import (
     MOST_CARDS,
     MOST_PILES,
     MOST_PLACES,
+    RANK_LIMIT,
     card_at,
     card_in,
     end_of,
     partners_of,
     size_of,
 )
-from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import clear, copy_bytes, unwritten
+from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
+from solitaire_envs.jit.machine import clear, copy_bytes, count_bits, lowest_bit, scratch, unwritten
 
 PLACE_SETS = np.array([1 << place for place in range(MOST_PLACES - 1)] + [0], np.int64)
 """The set that holds each place of the shape. No set holds the 64th, for which there is only the sign bit."""
+
+LAYERS = record_type(
+    overlaps=(np.int64, MOST_PLACES),  # the set of each place and of all that lie over or under it, however far
+    partners_in_the_way=(np.int64, MOST_PLACES),  # those of them that hold a partner of its card
+    n_under=(np.int8, MOST_PLACES),  # how many places lie under it
+)
+_PLACES_BY_RANK = record_type(holding=(np.int64, RANK_LIMIT), holding_partners=(np.int64, RANK_LIMIT))
 
 LONGEST_CHAIN = 12
 _MOST_TRIES = 32  # moves, in the search for one position's chain
@@ -37,21 +45,34 @@ _SEARCH = record_type(
 
 
 @subroutine
-def find_overlaps(state: Record, overlaps: Array) -> None:
-    """For each place, the set of itself and of all places that lie over or under it, however far."""
+def find_layers(state: Record, layers: Record) -> None:
+    """Fill in what follows from the description."""
+    clear(layers.n_under)
     for place in range(state.n_places):
-        overlaps[place] = PLACE_SETS[place]
+        under = 0
         for beneath in range(state.first_beneath[place], state.first_beneath[place] + state.n_beneath[place]):
-            overlaps[place] |= overlaps[beneath]
+            under |= layers.overlaps[beneath]
+        layers.overlaps[place] = under | PLACE_SETS[place]
+        layers.n_under[place] = count_bits(under)
     for place in range(state.n_places):
         for earlier in range(place):
-            overlaps[earlier] |= PLACE_SETS[place] * (overlaps[place] >> earlier & 1)
+            layers.overlaps[earlier] |= PLACE_SETS[place] * (layers.overlaps[place] >> earlier & 1)
 
 
-@jitable
-def places_under(overlaps: Array, place: int) -> int:
-    """A place covers only earlier ones."""
-    return overlaps[place] & (PLACE_SETS[place] - 1)
+@subroutine
+def find_partners_in_the_way(state: Record, layers: Record) -> None:
+    """Fill in what follows from the cards. It holds until one turns up."""
+    sets = scratch(_PLACES_BY_RANK)
+    for place in range(state.n_places):
+        sets.holding[rank_of(card_in(state, place))] |= PLACE_SETS[place]
+    for rank in range(ACE, KING + 1):
+        partners = partners_of(state, rank)
+        while partners:
+            sets.holding_partners[rank] |= sets.holding[lowest_bit(partners)]
+            partners &= partners - 1
+    for place in range(state.n_places):
+        rank = rank_of(card_in(state, place))
+        layers.partners_in_the_way[place] = layers.overlaps[place] & sets.holding_partners[rank]
 
 
 @jitable
@@ -71,7 +92,7 @@ def _uncover(state: Record, search: Record, source: int, count: int) -> int:
     for beneath in range(state.first_beneath[source], state.first_beneath[source] + state.n_beneath[source]):
         search.blockers[beneath] -= 1
         _list_card(search, count, beneath, card_in(state, beneath))
-        count += int(search.blockers[beneath] == 0 and card_in(state, beneath) != 0)
+        count += int(search.blockers[beneath] == 0 and card_in(state, beneath) != NO_CARD)
     return count
 
 

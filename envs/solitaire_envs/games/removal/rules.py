@@ -17,6 +17,7 @@ from solitaire_envs.games.removal.moves import (
 )
 from solitaire_envs.games.removal.table import (
     DEALT,
+    EVERY_RANK,
     FIRST_HEAP,
     MOST_CARDS,
     STOCK_REFILLS,
@@ -29,6 +30,7 @@ from solitaire_envs.games.removal.table import (
     card_in,
     change_blockers,
     end_of,
+    free_places,
     lay,
     layout_size,
     leaves_alone,
@@ -44,7 +46,7 @@ from solitaire_envs.games.removal.table import (
 )
 from solitaire_envs.games.waste import STALEMATE, draw_or_turn_over, has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import clear, copy_bytes, scratch, unwritten
+from solitaire_envs.jit.machine import clear, copy_bytes, lowest_bit, scratch, unwritten
 from solitaire_envs.jit.moves import allow
 
 HAND = record_type(cards=(np.int8, MOST_CARDS))
@@ -55,8 +57,6 @@ FREE = record_type(
     ranks=(np.int8, MOST_SOURCES + 1),
 )
 """The free cards of one position, in the order of their sources. `find_free` fills it."""
-
-_EVERY_RANK = bit(rank_of(CARD_LIMIT)) - bit(rank_of(FIRST_CARD))
 
 
 @jitable
@@ -71,25 +71,35 @@ def free_card(state: Record, source: int) -> int:
     return card_at(state, stock_start(state)) if state.stock_top and stock_size(state) else NO_CARD
 
 
+@jitable
+def _list_free(free: Record, count: int, source: int, card: int) -> int:
+    """Returns the set of its rank."""
+    free.sources[count] = source
+    free.ranks[count] = rank_of(card)
+    return bit(rank_of(card))
+
+
 @subroutine
 def find_free(state: Record, free: Record) -> None:
-    """No processor can foresee which cards are free, so each is written, and counted without a branch."""
     count = rank_set = 0
-    for source in range(state.n_sources):
+    places = free_places(state)
+    while places:
+        rank_set |= _list_free(free, count, lowest_bit(places), card_in(state, lowest_bit(places)))
+        count += 1
+        places &= places - 1
+    for source in range(state.n_places, state.n_sources):
         card = free_card(state, source)
-        free.sources[count] = source
-        free.ranks[count] = rank_of(card)
-        rank_set |= bit(rank_of(card))
-        count += card != NO_CARD
+        rank_set |= _list_free(free, count, source, card)
+        count += int(card != NO_CARD)
     free.count = count
-    free.rank_set = rank_set & _EVERY_RANK
+    free.rank_set = rank_set & EVERY_RANK
 
 
 @jitable
 def taken_by(state: Record, heap: int) -> int:
     """The set of ranks that a heap takes."""
     top = top_card(state, FIRST_HEAP + heap)
-    return _EVERY_RANK if top == NO_CARD else partners_of(state, rank_of(top))
+    return EVERY_RANK if top == NO_CARD else partners_of(state, rank_of(top))
 
 
 @jitable

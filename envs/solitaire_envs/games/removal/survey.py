@@ -5,10 +5,11 @@ The *layout* is the shape and the piles. Rank 0 counts the cards that are UNKNOW
 
 import numpy as np
 
-from solitaire_envs.core.cards import ACE, KING, NO_CARD, SUITS, bit, make_card, rank_of
+from solitaire_envs.core.cards import ACE, CARD_LIMIT, KING, NO_CARD, SUITS, bit, make_card, rank_of
 from solitaire_envs.games.removal.moves import waste_source
 from solitaire_envs.games.removal.rules import free_card, taken_by
 from solitaire_envs.games.removal.table import (
+    EVERY_RANK,
     FIRST_HEAP,
     RANK_LIMIT,
     STACKS,
@@ -23,7 +24,8 @@ from solitaire_envs.games.removal.table import (
     top_card,
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import copy_bytes, lowest_bit
+from solitaire_envs.jit.counts import items_above, sum_over  # noqa: F401
+from solitaire_envs.jit.machine import add_items, copy_bytes, scratch
 
 _BY_RANK = (np.int8, RANK_LIMIT)
 SURVEY = record_type(
@@ -40,14 +42,10 @@ SURVEY = record_type(
 )
 
 
-@jitable
-def sum_over(counts: Array, ranks: int) -> int:
-    """The cards of a set of ranks."""
-    total = 0
-    while ranks:
-        total += int(counts[lowest_bit(ranks)])
-        ranks &= ranks - 1
-    return total
+_COUNTS = record_type(by_rank=_BY_RANK)
+_ONE = np.array([(np.arange(RANK_LIMIT) == rank_of(card),) for card in range(CARD_LIMIT)], _COUNTS)
+"""For each card, a count of one for its rank."""
+_ONE["by_rank"][NO_CARD] = 0
 
 
 @jitable
@@ -68,20 +66,25 @@ def frees(state: Record, source: int) -> int:
 
 
 @jitable
-def _count_stretch(state: Record, first: int, end: int, counts: Array) -> None:
+def _count_stretch(state: Record, first: int, end: int, out: Array) -> None:
+    counts = scratch(_COUNTS).by_rank  # on the stack, where they stay in a register
     for index in range(first, end):
-        counts[rank_of(card_at(state, index))] += 1
+        add_items(counts, _ONE[card_at(state, index)].by_rank)
+    add_items(out, counts)
 
 
 @jitable
 def _count_layout(state: Record, survey: Record) -> None:
+    cards = scratch(_COUNTS).by_rank
+    free = scratch(_COUNTS).by_rank
     for place in range(state.n_places):
-        card = card_in(state, place)
-        survey.in_layout[rank_of(card)] += card != NO_CARD
-        survey.free_in_layout[rank_of(card)] += (card != NO_CARD) & (state.blockers[place] == 0)
-    _count_stretch(state, 0, start_of(state, TALON), survey.in_layout)
+        add_items(cards, _ONE[card_in(state, place)].by_rank)
+        add_items(free, _ONE[card_in(state, place) * (state.blockers[place] == 0)].by_rank)
     for pile in range(state.n_piles):
-        survey.free_in_layout[rank_of(top_card(state, pile))] += size_of(state, pile) > 0
+        add_items(free, _ONE[top_card(state, pile)].by_rank)
+    add_items(survey.in_layout, cards)
+    add_items(survey.free_in_layout, free)
+    _count_stretch(state, 0, start_of(state, TALON), survey.in_layout)
 
 
 @jitable
@@ -98,24 +101,21 @@ def _count_unseen(state: Record, survey: Record) -> None:
 @subroutine
 def find_leaving(state: Record, survey: Record) -> None:
     """Bring the sets of ranks up to date with `free_in_layout`, the talon and the heaps."""
-    free = twice = 0
-    for rank in range(ACE, KING + 1):
-        free |= int(survey.free_in_layout[rank] > 0) << rank
-        twice |= int(survey.free_in_layout[rank] > 1) << rank
+    free = items_above(survey.free_in_layout, 0) & EVERY_RANK
+    twice = items_above(survey.free_in_layout, 1) & EVERY_RANK
     for source in range(waste_source(state), state.n_sources):
-        one = bit(rank_of(free_card(state, source))) & ~bit(0)
+        one = bit(rank_of(free_card(state, source))) & EVERY_RANK
         twice |= free & one
         free |= one
     fitting = leaving = int(state.alone)
     for heap in range(state.n_heaps):
         fitting |= taken_by(state, heap)
         leaving = fitting
-    ranks = 0 if state.n_heaps else free
-    while ranks:
-        rank = lowest_bit(ranks)
-        ranks &= ranks - 1
-        fitting |= partners_of(state, rank)
-        leaving |= partners_of(state, rank) & (twice | ~bit(rank))  # a card is not its own partner
+    if state.n_heaps == 0:
+        for rank in range(ACE, KING + 1):
+            partners = partners_of(state, rank) * (free >> rank & 1)
+            fitting |= partners
+            leaving |= partners & (twice | ~bit(rank))  # a card is not its own partner
     survey.free = free
     survey.fitting = fitting
     survey.leaving = leaving & free

@@ -9,6 +9,7 @@ import numpy as np
 
 from solitaire_envs.core.cards import ACE, CARD_LIMIT, DECK, KING, NO_CARD, bit
 from solitaire_envs.jit.compiling import Record, jitable, record_type
+from solitaire_envs.jit.counts import items_above
 from solitaire_envs.jit.machine import add_items, move_bytes, subtract_items
 
 MOST_PLACES = 64
@@ -69,6 +70,7 @@ _LATER_TYPE = record_type(ones=(np.int8, _STARTS))
 _LATER = np.array([(np.arange(_STARTS) > stack,) for stack in range(STACKS)], _LATER_TYPE)
 """For each stack, a 1 for every start that follows it."""
 
+EVERY_RANK = bit(KING + 1) - bit(ACE)
 _WRAPPED = np.zeros(RANK_LIMIT, np.int64)
 _WRAPPED[[ACE, KING]] = bit(KING), bit(ACE)
 _BYTE = 127  # masking a stored value widens it, and shows the compiler that it is no negative index
@@ -98,6 +100,18 @@ def card_at(state: Record, index: int) -> int:
 def card_in(state: Record, place: int) -> int:
     """Of the shape. NO_CARD for an empty place."""
     return int(state.places[place]) & _BYTE
+
+
+@jitable
+def filled_places(state: Record) -> int:
+    """The set of the shape's places that hold a card."""
+    return items_above(state.places, NO_CARD)
+
+
+@jitable
+def free_places(state: Record) -> int:
+    """The set of those whose card is not covered."""
+    return filled_places(state) & ~items_above(state.blockers, 0)
 
 
 @jitable

@@ -73,7 +73,7 @@ class Tally(IntEnum):
     CHAIN_FREES = 10
     ONE_PARTNER = 11
     TWO_PARTNERS = 12
-    PARTNERS = 13
+    THREE_PARTNERS = 13
     BEYOND_TALON = 14
     BEYOND_LAYOUT = 15
     CLEARED = 16
@@ -122,7 +122,7 @@ _TALLY_UNITS = {  # of the tally, and of its change
     Tally.CHAIN_FREES: (4, 2),
     Tally.ONE_PARTNER: (4, 1),
     Tally.TWO_PARTNERS: (8, 2),
-    Tally.PARTNERS: (128, 8),
+    Tally.THREE_PARTNERS: (8, 2),
     Tally.BEYOND_TALON: (8, 1),
     Tally.BEYOND_LAYOUT: (8, 1),
     Tally.CLEARED: (32, 4),

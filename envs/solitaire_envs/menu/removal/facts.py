@@ -2,9 +2,8 @@
 
 from solitaire_envs.core.cards import KING, rank_of
 from solitaire_envs.games.removal.moves import NO_SOURCE, deal_action, heap_of, sources_of, waste_source
-from solitaire_envs.games.removal.outlook import places_under
 from solitaire_envs.games.removal.rules import free_card
-from solitaire_envs.games.removal.survey import frees, sum_over
+from solitaire_envs.games.removal.survey import frees
 from solitaire_envs.games.removal.table import (
     FIRST_HEAP,
     STOCK_REFILLS,
@@ -17,19 +16,20 @@ from solitaire_envs.games.removal.table import (
 )
 from solitaire_envs.games.waste import turns_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
-from solitaire_envs.jit.machine import clear, count_bits
+from solitaire_envs.jit.counts import sum_over
+from solitaire_envs.jit.machine import clear
 from solitaire_envs.menu.removal.columns import Fact, Rule
 
 
 @jitable
-def _note_source(table: Record, overlaps: Array, source: int, facts: Array) -> None:
+def _note_source(table: Record, layers: Record, source: int, facts: Array) -> None:
     facts[Fact.CARDS] += 1
     facts[Fact.FROM_LAYOUT] += source < waste_source(table)
     facts[Fact.FROM_WASTE] += source == waste_source(table)
     facts[Fact.FROM_STOCK] += source > waste_source(table)
     facts[Fact.FREES] += frees(table, source)
     if source < table.n_places:
-        facts[Fact.LIES_OVER] += count_bits(places_under(overlaps, source))
+        facts[Fact.LIES_OVER] += layers.n_under[source]
     elif source < waste_source(table):
         facts[Fact.LIES_OVER] += size_of(table, source - int(table.n_places)) - 1
 
@@ -41,7 +41,7 @@ def _in_play(survey: Record, ranks: int) -> int:
 
 
 @subroutine
-def note_facts(table: Record, survey: Record, overlaps: Array, action: int, single_moves: int, facts: Array) -> None:
+def note_facts(table: Record, survey: Record, layers: Record, action: int, single_moves: int, facts: Array) -> None:
     """`table` and `survey` are those before the move."""
     clear(facts)
     facts[Fact.IN_USE] = 1
@@ -51,9 +51,9 @@ def note_facts(table: Record, survey: Record, overlaps: Array, action: int, sing
         facts[Fact.ENDS_PASS] = stock_size(table) == 0
         return
     source, partner = sources_of(table, action)
-    _note_source(table, overlaps, source, facts)
+    _note_source(table, layers, source, facts)
     if partner != NO_SOURCE:
-        _note_source(table, overlaps, partner, facts)
+        _note_source(table, layers, partner, facts)
     rank = rank_of(free_card(table, source))
     facts[Fact.CLEARS] = 1
     facts[Fact.TO_EMPTY_HEAP] = table.n_heaps > 0 and size_of(table, FIRST_HEAP + heap_of(table, action)) == 0

@@ -1,13 +1,10 @@
 """The menu of a removal game. Each legal move has a row, but for one onto a heap that is like an earlier one."""
 
-import numpy as np
-
 from solitaire_envs.games.removal import knowledge, rules
 from solitaire_envs.games.removal.game import RULES
 from solitaire_envs.games.removal.moves import MOST_ACTIONS, deal_action, heap_of
-from solitaire_envs.games.removal.outlook import find_overlaps
+from solitaire_envs.games.removal.outlook import LAYERS, find_layers, find_partners_in_the_way
 from solitaire_envs.games.removal.survey import SURVEY, survey_again, survey_table
-from solitaire_envs.games.removal.table import MOST_PLACES
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import add_items, clear, copy_of, scratch, subtract_items, unwritten
 from solitaire_envs.jit.moves import NO_MOVE, move_set_type, next_move, words_for
@@ -18,7 +15,7 @@ from solitaire_envs.menu.removal.facts import note_facts, note_rules
 from solitaire_envs.menu.removal.tallies import TALLIES_TYPE, count_tallies
 from solitaire_envs.menu.rows import Menu, menu_state, row_dropper, show_in_units
 
-STATE = menu_state(RULES.state, LINE, overlaps=(np.int64, MOST_PLACES))
+STATE = menu_state(RULES.state, LINE, layers=LAYERS)
 _MOVE_SET = move_set_type(MOST_ACTIONS)
 _NEVER_LEFT_OUT = 1000
 
@@ -55,8 +52,8 @@ def _add_row(state: Record, known: Record, survey: Record, tallies: Array, actio
     survey_after = scratch(SURVEY)
     survey_again(after, survey, survey_after)
     counts = state.row_counts[state.n_rows]
-    note_facts(known, survey, state.overlaps, action, line.length, counts[:FACTS])
-    count_tallies(after, survey_after, state.overlaps, counts[FACTS:])
+    note_facts(known, survey, state.layers, action, line.length, counts[:FACTS])
+    count_tallies(after, survey_after, state.layers, counts[FACTS:])
     subtract_items(counts[FACTS:], tallies)
     state.rows[state.n_rows] = action
     state.n_rows += 1
@@ -72,8 +69,10 @@ def list_rows(state: Record, history: Array) -> int:
     knowledge.forget_unknown(known)
     survey = scratch(SURVEY)
     survey_table(known, survey)
+    if known.n_heaps == 0:
+        find_partners_in_the_way(known, state.layers)
     tallies = unwritten(TALLIES_TYPE).tallies
-    count_tallies(known, survey, state.overlaps, tallies[:])
+    count_tallies(known, survey, state.layers, tallies[:])
     clear(state.table_counts)
     add_items(state.table_counts[FACTS:], tallies)
     note_rules(known, state.table_counts[:FACTS])
@@ -93,7 +92,7 @@ def list_rows(state: Record, history: Array) -> int:
 
 @jitable
 def open_episode(state: Record) -> int:
-    find_overlaps(state.table, state.overlaps)
+    find_layers(state.table, state.layers)
     state.line.length = 0
     play_on(state.table, state.line, True)
     return state.line.length

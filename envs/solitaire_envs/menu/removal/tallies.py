@@ -5,12 +5,13 @@ A card's *partners* are those that it pairs with; or with heaps, those that it c
 
 import numpy as np
 
-from solitaire_envs.core.cards import ACE, KING, NO_CARD, rank_of
+from solitaire_envs.core.cards import ACE, KING, rank_of
 from solitaire_envs.games.removal.moves import waste_source
-from solitaire_envs.games.removal.outlook import PLACE_SETS, longest_chain, places_under
+from solitaire_envs.games.removal.outlook import longest_chain
 from solitaire_envs.games.removal.rules import cleared, free_card
-from solitaire_envs.games.removal.survey import can_leave, sum_over
+from solitaire_envs.games.removal.survey import can_leave
 from solitaire_envs.games.removal.table import (
+    EVERY_RANK,
     FIRST_HEAP,
     RANK_LIMIT,
     STOCK_TO_PILES,
@@ -18,45 +19,41 @@ from solitaire_envs.games.removal.table import (
     card_at,
     card_in,
     end_of,
+    filled_places,
     layout_size,
-    leaves_alone,
     partners_of,
     size_of,
     start_of,
     stock_size,
     stock_start,
 )
+from solitaire_envs.games.waste import has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import add_items, clear, count_bits, lowest_bit, scratch
+from solitaire_envs.jit.counts import add_to_each, items_above, sum_of_products, sum_over, surplus
+from solitaire_envs.jit.machine import add_items, clear, count_bits, scratch
 from solitaire_envs.menu.columns import TALLIES
 from solitaire_envs.menu.removal.columns import Tally
 
 TALLIES_TYPE = record_type(tallies=(np.int16, TALLIES))
 _ENOUGH_PARTNERS = 4
 _LONGEST_WAIT = 16
-_RANKS = record_type(
-    places=(np.int64, RANK_LIMIT),  # the set of the shape's places that hold each rank
-    partner_places=(np.int64, RANK_LIMIT),  # those that hold its partners
-    elsewhere=(np.int8, RANK_LIMIT),  # its cards in the talon, or unseen
-    partners=(np.int8, RANK_LIMIT),  # its partners in play
+_BY_RANK = (np.int8, RANK_LIMIT)
+_SUPPLY = record_type(
+    elsewhere=_BY_RANK,  # its cards in the talon, or unseen
+    in_play=_BY_RANK,
+    partners_in_layout=_BY_RANK,
+    partners_elsewhere=_BY_RANK,
+    partners=_BY_RANK,  # in play
 )
-_IN_PILE = record_type(cards=(np.int8, RANK_LIMIT))
+_IN_PILE = record_type(cards=_BY_RANK)
 
 
 @jitable
-def _count_shape(table: Record, overlaps: Array, ranks: Record, tallies: Array) -> None:
-    filled = coverings = nearly_free = burden = 0
-    for place in range(table.n_places):
-        card = card_in(table, place)
-        is_filled = int(card != NO_CARD)
-        ranks.places[rank_of(card)] |= PLACE_SETS[place] * is_filled
-        burden += count_bits(places_under(overlaps, place) & filled) * is_filled
-        filled |= PLACE_SETS[place] * is_filled
-        coverings += int(table.blockers[place]) * is_filled
-        nearly_free += int(table.blockers[place] == 1) & is_filled
-    tallies[Tally.COVERINGS] = coverings
-    tallies[Tally.NEARLY_FREE] = nearly_free
-    tallies[Tally.BURDEN] = burden
+def _count_shape(table: Record, layers: Record, tallies: Array) -> None:
+    filled = filled_places(table)
+    tallies[Tally.COVERINGS] = sum_over(table.blockers, filled)
+    tallies[Tally.NEARLY_FREE] = count_bits(filled & items_above(table.blockers, 0) & ~items_above(table.blockers, 1))
+    tallies[Tally.BURDEN] = sum_over(layers.n_under, filled)
 
 
 @jitable
@@ -70,69 +67,66 @@ def _count_piles(table: Record, tallies: Array) -> None:
 
 
 @jitable
-def _count_ranks(table: Record, survey: Record, ranks: Record, tallies: Array) -> int:
-    """Supply and demand. Returns the set of ranks that a free card of the layout is waiting for."""
-    for rank in range(ACE, KING + 1):
-        ranks.elsewhere[rank] = survey.in_waste[rank] + survey.in_stock[rank] + survey.unseen[rank]
-    awaited = 0
+def _find_supply(table: Record, survey: Record, supply: Record) -> tuple[int, int]:
+    """Returns the set of ranks that need a partner, and of those that a free card of the layout is waiting for."""
+    add_items(supply.elsewhere, survey.in_waste)
+    add_items(supply.elsewhere, survey.in_stock)
+    add_items(supply.elsewhere, survey.unseen)
+    add_items(supply.in_play, supply.elsewhere)
+    add_items(supply.in_play, survey.in_layout)
+    paired = awaited = 0
     for rank in range(ACE, KING + 1):
         partners = partners_of(table, rank)
-        if partners == 0 or leaves_alone(table, rank):
-            continue
-        in_layout = elsewhere = free_partners = places = 0
-        others = partners
-        while others:
-            other = lowest_bit(others)
-            others &= others - 1
-            in_layout += int(survey.in_layout[other])
-            elsewhere += int(ranks.elsewhere[other])
-            free_partners += int(survey.free_in_layout[other])
-            places |= ranks.places[other]
-        ranks.partners[rank] = in_layout + elsewhere
-        ranks.partner_places[rank] = places
-        free = int(survey.free_in_layout[rank])
-        left = int(survey.in_layout[rank] + ranks.elsewhere[rank])
-        awaited |= partners * (free > 0)
-        tallies[Tally.FREE_RANKS] += free > 0
-        tallies[Tally.LINKS] += free * (free_partners > (partners >> rank & 1))
-        tallies[Tally.FREE_UNSERVED] += free * (elsewhere == 0)
-        tallies[Tally.FREE_PARTNERS] += free * elsewhere
-        tallies[Tally.BEYOND_TALON] += max(int(survey.in_layout[rank]) - elsewhere, 0)
-        tallies[Tally.BEYOND_LAYOUT] += max(int(ranks.elsewhere[rank]) - in_layout, 0)
-        tallies[Tally.SHORTAGE] += max(int(survey.in_layout[rank]) - in_layout - elsewhere, 0)
-        tallies[Tally.UNEVENNESS] += left * int(survey.in_layout[rank])
-    return awaited
+        add_to_each(supply.partners_in_layout, partners, survey.in_layout[rank])
+        add_to_each(supply.partners_elsewhere, partners, supply.elsewhere[rank])
+        paired |= partners
+        awaited |= partners * (survey.free_in_layout[rank] > 0)
+    add_items(supply.partners, supply.partners_in_layout)
+    add_items(supply.partners, supply.partners_elsewhere)
+    return paired & ~int(table.alone), awaited
 
 
 @jitable
-def _note_partners(partners: int, counts: bool, tallies: Array) -> None:
-    tallies[Tally.BLOCKED_FOR_GOOD] += counts & (partners == 0)
-    tallies[Tally.ONE_PARTNER] += counts & (partners == 1)
-    tallies[Tally.TWO_PARTNERS] += counts & (partners == 2)
-    tallies[Tally.PARTNERS] += counts * min(partners, _ENOUGH_PARTNERS)
+def _count_supply(table: Record, survey: Record, supply: Record, needy: int, tallies: Array) -> None:
+    """Over the set of ranks that need a partner."""
+    free = survey.free_in_layout
+    tallies[Tally.FREE_RANKS] = count_bits(items_above(free, 0) & needy)
+    tallies[Tally.FREE_UNSERVED] = sum_over(free, needy & ~items_above(supply.partners_elsewhere, 0))
+    tallies[Tally.FREE_PARTNERS] = sum_of_products(free, supply.partners_elsewhere, needy)
+    tallies[Tally.BEYOND_TALON] = surplus(survey.in_layout, supply.partners_elsewhere, needy)
+    tallies[Tally.BEYOND_LAYOUT] = 0 if table.n_heaps else surplus(supply.elsewhere, supply.partners_in_layout, needy)
+    tallies[Tally.SHORTAGE] = surplus(survey.in_layout, supply.partners, needy)
+    tallies[Tally.UNEVENNESS] = sum_of_products(survey.in_layout, supply.in_play, needy)
 
 
 @jitable
-def _needs_partner(table: Record, rank: int) -> bool:
-    return (table.partners[rank] != 0) & (not leaves_alone(table, rank))
+def _with_partners(partners: int) -> int:
+    """A count of one card among those with so many partners. Each byte of the word counts one such number."""
+    return 1 << 8 * min(partners, _ENOUGH_PARTNERS)
 
 
 @jitable
-def _count_partners(table: Record, overlaps: Array, ranks: Record, tallies: Array) -> None:
+def _count_partners(table: Record, layers: Record, supply: Record, needy: int, tallies: Array) -> None:
     """In a game of pairs, a card cannot leave with one that lies over or under it."""
+    add_to_each(supply.partners, ~needy, _ENOUGH_PARTNERS)
+    cards = 0
+    filled = filled_places(table)
     for place in range(table.n_places):
         rank = rank_of(card_in(table, place))
-        in_the_way = count_bits(overlaps[place] & ranks.partner_places[rank])
-        _note_partners(int(ranks.partners[rank]) - in_the_way, _needs_partner(table, rank), tallies)
-    may_be_gathered = table.stock == STOCK_TO_PILES and table.pass_number != table.passes
+        in_the_way = count_bits(layers.partners_in_the_way[place] & filled)
+        cards += _with_partners(int(supply.partners[rank]) - in_the_way)
+    may_be_gathered = table.stock == STOCK_TO_PILES and has_pass_left(table)
     for pile in range(0 if may_be_gathered else table.n_piles):
         in_pile = scratch(_IN_PILE).cards
         for index in range(start_of(table, pile), end_of(table, pile)):
             in_pile[rank_of(card_at(table, index))] += 1
         for index in range(start_of(table, pile), end_of(table, pile)):
             rank = rank_of(card_at(table, index))
-            in_the_way = sum_over(in_pile, partners_of(table, rank))
-            _note_partners(int(ranks.partners[rank]) - in_the_way, _needs_partner(table, rank), tallies)
+            cards += _with_partners(int(supply.partners[rank]) - sum_over(in_pile, partners_of(table, rank)))
+    tallies[Tally.BLOCKED_FOR_GOOD] = cards & 255
+    tallies[Tally.ONE_PARTNER] = cards >> 8 & 255
+    tallies[Tally.TWO_PARTNERS] = cards >> 16 & 255
+    tallies[Tally.THREE_PARTNERS] = cards >> 24 & 255
 
 
 @jitable
@@ -158,14 +152,15 @@ def _count_talon(table: Record, survey: Record, useful: int, tallies: Array) -> 
 
 
 @subroutine
-def count_tallies(table: Record, survey: Record, overlaps: Array, out: Array) -> None:
+def count_tallies(table: Record, survey: Record, layers: Record, out: Array) -> None:
     """`survey` must be up to date."""
     tallies = scratch(TALLIES_TYPE).tallies  # on the stack, where they stay in registers
-    ranks = scratch(_RANKS)
-    _count_shape(table, overlaps, ranks, tallies)
+    _count_shape(table, layers, tallies)
     _count_piles(table, tallies)
-    awaited = _count_ranks(table, survey, ranks, tallies)
-    free = sum_over(survey.free_in_layout, survey.free) + int(survey.free_in_layout[0])
+    supply = scratch(_SUPPLY)
+    needy, awaited = _find_supply(table, survey, supply)
+    _count_supply(table, survey, supply, needy, tallies)
+    free = sum_over(survey.free_in_layout, EVERY_RANK) + int(survey.free_in_layout[0])
     tallies[Tally.LAYOUT] = layout_size(table)
     tallies[Tally.FREE] = free
     tallies[Tally.FACE_DOWN] = (layout_size(table) - free) * table.covered_down
@@ -177,9 +172,11 @@ def count_tallies(table: Record, survey: Record, overlaps: Array, out: Array) ->
     for heap in range(table.n_heaps):
         tallies[Tally.EMPTY_HEAPS] += size_of(table, FIRST_HEAP + heap) == 0
     if table.n_heaps == 0:
-        _count_partners(table, overlaps, ranks, tallies)
-    elif tallies[Tally.CAN_LEAVE]:
-        tallies[Tally.CHAIN], tallies[Tally.CHAIN_FREES] = longest_chain(table, survey.fitting)
+        _count_partners(table, layers, supply, needy, tallies)
+    else:
+        tallies[Tally.LINKS] = sum_over(survey.free_in_layout, awaited)
+        if tallies[Tally.CAN_LEAVE]:
+            tallies[Tally.CHAIN], tallies[Tally.CHAIN_FREES] = longest_chain(table, survey.fitting)
     plays_from_waste = table.n_heaps > 0 and table.n_sources > waste_source(table)
     _count_talon(table, survey, survey.fitting if plays_from_waste else awaited, tallies)
     clear(out)
