@@ -60,7 +60,7 @@ def _show_games(most: int | None = None) -> None:
 
     families = defaultdict(list)
     for game in GAMES.values():
-        families[game.family].append(game.name)
+        families[game.family if game.description else None].append(game.name)
     _show("Games with code of their own, and ids such as AcesUp-v0", _names(families.pop(None, [])))
     for family, names in families.items():
         shown = names if most is None or len(names) <= most else [*names[:most], f"… (see `list {family}`)"]

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from solitaire_agents.evaluation.bare_tables import BareTable, Stated, check_stated_rules
 from solitaire_agents.evaluation.figures import Side, sides_among
-from solitaire_agents.evaluation.reading import BareTable, Stated, check_stated_rules, read_results, result_of
+from solitaire_agents.evaluation.reading import read_results, result_of
 from solitaire_agents.evaluation.result import Evaluation, Result, SuiteEvaluation, combined
 from solitaire_agents.evaluation.verdict_files import best_known, verdicts_for
 from solitaire_agents.playing.arena import Arena

@@ -19,7 +19,7 @@ def of_one_game(figures: Figures) -> PaperTable:
     labels = _labels(contenders)
     decimals = _decimals(contenders[0])
     deals = figures["results"][0]["episodes"]
-    rows = [["policy", f"wins of {deals:,}", "win rate, %", f"vs {_baseline_label(figures, labels)}", "p"]]
+    rows = [["policy", f"wins of {deals:,}", "win rate, %", f"gain over {_baseline_label(figures, labels)}", "p"]]
     for each in contenders:
         wins = "" if each.is_method else f"{each.results[0]['wins']:,}"
         p_value = "" if each.p_value is None else remarks.format_p_value(each.p_value)
@@ -56,7 +56,7 @@ def of_several_games(games: Sequence[Figures], mean: Figures) -> PaperTable:
     means = [overall.get(name) for name in columns]
     totals = [
         ["mean", *(_rate(each, decimals) if each else "" for each in means)],
-        [f"vs {_baseline_label(mean, labels)}", *(_gain(each, decimals) if each else "" for each in means)],
+        [f"gain over {_baseline_label(mean, labels)}", *(_gain(each, decimals) if each else "" for each in means)],
     ]
     return PaperTable(rows + totals, _key(labels), len(totals))
 

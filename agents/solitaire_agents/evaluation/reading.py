@@ -5,28 +5,28 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from solitaire_agents.evaluation import outcome_table, packing
+from solitaire_agents.evaluation.bare_tables import Stated, bare_tables, check_stated_rules, game_named
 from solitaire_agents.evaluation.outcome_table import GameRows, name_in_table
-from solitaire_agents.evaluation.planning import arena_for
 from solitaire_agents.evaluation.result import Evaluation, SuiteEvaluation, combined
 from solitaire_agents.evaluation.verdict_files import best_known, verdicts_for
 from solitaire_agents.migrations.results import upgraded_result
-from solitaire_agents.playing.arena import RAISE, Arena
+from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.policies.history import History, Training
 from solitaire_agents.support.errors import naming
 from solitaire_agents.support.stored import checked, fields_of, read_json
 from solitaire_envs.core.deals import stored_deals
-from solitaire_envs.core.errors import InputError, brief, one_of, unknown
+from solitaire_envs.core.errors import InputError, unknown
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.identity import identity_of
 from solitaire_envs.jit.compiling import Array
-from solitaire_envs.registry import GAMES, GameSpec, find_game
+from solitaire_envs.registry import GameSpec, find_game
 
 _TABLES = ".csv", ".tsv", ".txt"
 _Count = Annotated[int, Field(ge=0, le=2**62)]
@@ -98,18 +98,6 @@ class _StoredSuite(_Stored):
     games: Annotated[list[_StoredGame], Field(min_length=1)]
 
 
-class BareTable(Evaluation):
-    """A CSV without its JSON. Its rules are those that the user stated."""
-
-
-class Stated(NamedTuple):
-    """What the user says of a CSV that has no JSON. Nothing is inferred from its rows."""
-
-    options: Mapping[str, Any] | None
-    max_steps: int | None
-    on_illegal: str | None
-
-
 def load_result(
     path: str | os.PathLike[str],
     game: GameSpec | None = None,
@@ -156,7 +144,7 @@ def read_results(path: Path, others: Sequence[Path], wanted: Game | None, stated
             with suppress(InputError):
                 if results := _joined(partner, _read_games(partner), tables):
                     return results
-        return _bare_tables(path, tables, wanted, stated)
+        return bare_tables(path, tables, wanted, stated)
     games = _read_games(path)
     if all(stored.outcomes is not None for stored in games):
         return [_evaluation(path, stored, None) for stored in games]
@@ -167,12 +155,6 @@ def read_results(path: Path, others: Sequence[Path], wanted: Game | None, stated
         f"{path} does not hold each deal's outcome. "
         f"Give the CSV of the same evaluation too, or put it beside this file as {path.stem}.csv."
     )
-
-
-def check_stated_rules(results: Sequence[Evaluation], stated: Stated) -> None:
-    """Refuse what would have no effect."""
-    if any(each is not None for each in stated) and not any(isinstance(each, BareTable) for each in results):
-        raise InputError("Rules are stated only for a CSV without its JSON. These results record their own rules.")
 
 
 def companions(path: Path, others: Iterable[Path] = ()) -> list[Path]:
@@ -215,16 +197,9 @@ def _agree(stored: _StoredGame, table: GameRows) -> bool:
     return in_json == in_table and np.array_equal(np.sort(stored_deals(stored.deals)), np.sort(table.deals))
 
 
-def _game_named(name: str) -> Game:
-    """Only one that is registered: a result never makes us import or read another file."""
-    if name not in GAMES:
-        raise InputError(f"Unknown game {brief(name)}. For a game of your own, add --game FILE.toml or file.py:name.")
-    return GAMES[name]
-
-
 def _evaluation(path: Path, stored: _StoredGame, table: GameRows | None) -> Evaluation:
     with naming(path):
-        game = find_game(stored.description) if stored.description else _game_named(stored.game)
+        game = find_game(stored.description) if stored.description else game_named(stored.game)
         if game.description and not stored.description:  # a user's own code, from before a bundled game took its name
             raise InputError(f"Its {stored.game} is a game of your own. Add --game file.py:{stored.game}.")
         if stored.env_id != game.env_id:
@@ -275,45 +250,3 @@ def _training(arena: Arena, result: _StoredPolicy) -> Training | None:
         heuristic_win_rate=known.heuristic_win_rate,
         history=History.stating(arena.game, arena.options, is_learned),
     )
-
-
-def _bare_tables(path: Path, tables: dict[str, GameRows], wanted: Game | None, stated: Stated) -> list[Evaluation]:
-    if wanted and wanted.name in tables:
-        games = {wanted: tables[wanted.name]}
-    else:
-        with naming(path):
-            games = {_game_named(name): table for name, table in tables.items()}
-    if stated.options is None:
-        raise InputError(
-            f"{path} does not record its rules, and no JSON of the same evaluation is beside it. Give that JSON too, "
-            "or state the rules: --option KEY=VALUE, or --default-rules (in Python, options={...} or options={})."
-        )
-    for key in stated.options:
-        one_of("option", key, [name for game in games for name in game.options])
-    return [_bare_table(path, game, stated, table) for game, table in games.items()]
-
-
-def _bare_table(path: Path, game: Game, stated: Stated, table: GameRows) -> BareTable:
-    options = {key: value for key, value in (stated.options or {}).items() if key in game.options}
-    arena = arena_for(game, options, stated.max_steps, 0, stated.on_illegal or RAISE)
-    with naming(f"{path}, {game.name}"):
-        _check_against(arena, Played.join(list(table.played.values())).outcomes)
-    entries = [Entry(policy, played) for policy, played in table.played.items()]
-    baseline = next((entry for entry in entries if entry.name == "heuristic"), entries[-1])
-    note = f"{path} records neither the rules nor the policies' settings. The rules are taken to be as stated."
-    return BareTable(arena, table.deals, entries, baseline, [note], verdicts_for(game, arena.options, table.deals))
-
-
-def _check_against(arena: Arena, outcomes: Array) -> None:
-    """Refuse games that cannot have been played on the stated terms."""
-    steps = outcomes["moves"].astype(np.int64) + outcomes["illegal"]
-    misfits = steps[np.where(outcomes["truncated"], steps != arena.max_steps, steps > arena.max_steps)]
-    if len(misfits):
-        raise InputError(
-            f"A game that ended after {misfits[0]:,} steps does not fit a cap of {arena.max_steps:,}. "
-            "State the cap of its evaluation: --max-steps N (in Python, max_steps=N)."
-        )
-    if arena.on_illegal == RAISE and outcomes["illegal"].any():
-        raise InputError(
-            "Some answers were illegal. State what followed: --on-illegal forfeit or ignore (in Python, on_illegal)."
-        )

@@ -19,7 +19,7 @@ _LOST_REPLIES = {
     "filtered": "A content filter stopped",
     "refused": "The model refused",
 }
-_MOST_GAMES_NAMED = 8
+_MOST_NAMED = 8
 
 
 def on_one_game(figures: Figures) -> list[str]:
@@ -78,8 +78,8 @@ def legend_of_several_games(games: Sequence[Figures]) -> Iterator[str]:
     yield f"Step cap: {commonest:,}{others}."
     encodings: dict[str, dict[str, None]] = defaultdict(dict)
     for result in (result for figures in games for result in figures["results"]):
-        encodings[result["policy"]][str(result["settings"].get("encoding", "?"))] = None
-    views = [f"{' or '.join(used)} for {policy}" for policy, used in encodings.items()]
+        encodings[str(result["settings"].get("encoding", "?"))][result["policy"]] = None
+    views = [f"{encoding} for {_listed(list(policies))}" for encoding, policies in encodings.items()]
     yield f"Encodings: {'; '.join(views)}."
     variants = defaultdict(list)
     for figures in games:
@@ -104,9 +104,9 @@ def format_p_value(p_value: float) -> str:
     return f"{p_value:.2g}" if p_value > 1e-300 else "<1e-300"
 
 
-def _listed(games: Sequence[str]) -> str:
-    more = len(games) - _MOST_GAMES_NAMED
-    return ", ".join(games[:_MOST_GAMES_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _standing(interval: Sequence[float]) -> str:
