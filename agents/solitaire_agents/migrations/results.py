@@ -8,17 +8,24 @@ from solitaire_envs.core.deals import stored_deals
 
 ZERO_IF_LEFT_OUT = ("illegal", "resigned")
 """Up to release 0.2.0, a CSV had these columns only where they could be other than zero."""
+_UNSTATED_OF_A_GAME: dict[str, Any] = {
+    "description": None,
+    "on_illegal": "raise",
+    "head_to_head": [],
+    "outcomes": None,
+    "verdicts": None,
+}
+_UNSTATED_OF_A_TRAINING: dict[str, Any] = {
+    "options": {},
+    "curve_deals": None,
+    "curve_games": [],
+    "heuristic_win_rate": None,
+}
 
 
 def upgraded_result(content: dict[str, Any], file_name: str) -> dict[str, Any]:
     """The result of one game. Its `outcomes` are None if they were not stored: they are then in its CSV alone."""
-    game = {
-        "description": None,
-        "on_illegal": "raise",
-        "head_to_head": [],
-        "outcomes": None,
-        "verdicts": None,
-    } | content
+    game: dict[str, Any] = _UNSTATED_OF_A_GAME | content
     game["results"] = [_upgraded_policy(game, result, file_name) for result in game["results"]]
     if game["outcomes"]:
         game["outcomes"] = {name: _upgraded_columns(game, columns) for name, columns in game["outcomes"].items()}
@@ -37,8 +44,7 @@ def _upgraded_policy(game: dict[str, Any], result: dict[str, Any], file_name: st
     """No game counts as held out where the file does not say so."""
     training = result["training"] if "training" in result else _training_of_a_seed(game, result["policy"], file_name)
     if training:
-        unstated = {"options": {}, "curve_deals": None, "curve_games": [], "heuristic_win_rate": None}
-        training = unstated | training | {"game": training.get("game") or game["game"]}
+        training = _UNSTATED_OF_A_TRAINING | training | {"game": training.get("game") or game["game"]}
     trained_on = [game["game"]] if training and training["game"] == game["game"] else []
     return {"usage": None, "group": None, "trained_on": trained_on, "held_out": []} | result | {"training": training}
 

@@ -206,7 +206,8 @@ def _unpack(pickled: bytes) -> Any:
 
 def _serve(parent: int, stopping: Any, pickled: bytes, lent: set[str]) -> None:
     """Prepare a local worker. It ignores Ctrl-C, unless its job sets a handler to save its work."""
-    sys.path[:] = [entry for entry in sys.path if entry not in lent]  # it imports each user's folder for itself
+    for entry in lent.intersection(sys.path):
+        sys.path.remove(entry)  # it imports each user's folder for itself
     _Worker.stopping = stopping
     _Worker.pickled = pickled
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -7,6 +7,7 @@ own. So the code of a `Folder` runs with its own modules in `sys.modules`, and w
 import importlib
 import importlib.util
 import inspect
+import itertools
 import os
 import pkgutil
 import sys
@@ -45,6 +46,7 @@ class Folder:
         self._names: set[str] = set()  # of the modules and packages that lie in it
         self._subfolders: set[str] = set()  # which are packages only if nothing else has their names
         self._private: set[str] = set()  # the names of its modules that mean something else outside
+        self._harmless: dict[str, ModuleType] = {}  # see `_is_namesake`
         self._entries = 0  # threads may be inside at once
 
     @staticmethod
@@ -54,6 +56,7 @@ class Folder:
         names = {module.name for module in pkgutil.iter_modules([str(path)])}
         folder._names = names - sys.stdlib_module_names - {*_OUR_PACKAGES, "__main__"}
         folder._subfolders = set(next(os.walk(path), ("", [], []))[1])
+        folder._harmless.clear()
         return folder
 
     def imported(self) -> list[Path]:
@@ -106,21 +109,27 @@ class Folder:
 
     def _namesakes(self) -> set[str]:
         """The modules from elsewhere that have the name of one in this folder, with their submodules."""
-        plain = {name for name in self._subfolders if _is_plain_folder(sys.modules.get(name))}
-        tops = {name for name in plain | (self._names & sys.modules.keys()) if not self._holds(name)}
+        tops = {name for name in self._names | self._subfolders if name in sys.modules and self._is_namesake(name)}
         return {name for name in sys.modules.copy() if _top(name) in tops} if tops else set()
 
-    def _holds(self, name: str) -> bool:
+    def _is_namesake(self, name: str) -> bool:
+        """This is asked at each move of a policy, so a module that is none is remembered."""
         module = sys.modules[name]
-        return module is self.modules.get(name) or _root_of(module) == self.path
+        if module is self.modules.get(name) or module is self._harmless.get(name):
+            return False
+        if (name in self._names or _is_plain_folder(module)) and _root_of(module) != self.path:
+            return True
+        self._harmless[name] = module
+        return False
 
     def _adopt_new_modules(self) -> None:
         loaded = sys.modules.copy()
         roots = set(map(real_path, self._roots))
-        tops = {name for name, module in loaded.items() if "." not in name and _root_of(module) in roots}
+        new = set(map(_top, itertools.islice(loaded, self._imported_before, None)))
+        tops = {top for top in new if _root_of(loaded.get(top)) in roots}
         lent = lent_paths()
         outside = [entry for entry in self._path_outside if entry not in lent]
-        for top in tops - {"__main__"}:
+        for top in tops:
             rival = PathFinder.find_spec(top, outside)
             if rival and _root_of(rival) in roots:
                 continue  # the rest of the program imports the very same file, so it is no folder's own
