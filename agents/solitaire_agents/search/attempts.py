@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents.search.actions import action_writer
-from solitaire_agents.search.heap import pop, push
+from solitaire_agents.search.heap import pop, push, push_and_pop
 from solitaire_agents.search.planning import AFTERSTATE, MOVES_FOR_AN_ACTION, Moves
 from solitaire_agents.search.solution import LOST, UNKNOWN, WON, Solution
 from solitaire_envs.core.game import Game, Rules
@@ -37,7 +37,8 @@ _CHILD_BITS = 14
 _PARENT_BITS = 24
 _LAST_CHILD = (1 << _CHILD_BITS) - 1
 _LAST_PARENT = (1 << _PARENT_BITS) - 1
-HIGHEST_COST = (1 << 63 - _PARENT_BITS - _CHILD_BITS) - 1
+HIGHEST_COST = (1 << 62 - _PARENT_BITS - _CHILD_BITS) - 1
+_NO_ENTRY = 1 << 62
 
 # An entry of the table of positions packs the high bits of a hash, and a moment.
 _MOMENT_BITS = 16
@@ -266,6 +267,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
             parent.attempt = attempt
             take_survey(parent, weights)
             count = 0 if is_dead_end(parent) or is_overtaken(state, seen) else list_candidates(state, candidates)
+            best = _NO_ENTRY  # the cheapest child mostly comes next, and then need not pass through the queue
             for move in candidates[:count]:
                 child = copy_of(state)
                 advance(child, move)
@@ -277,11 +279,19 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
                 if is_won(child):
                     _link(nodes, current + 1, current, move)
                     return current + 1, used + 1
-                push(queue, queued, _queue_entry(cost_of(parent, move, child, weights), current, used - node.children))
+                entry = _queue_entry(cost_of(parent, move, child, weights), current, used - node.children)
+                if best != _NO_ENTRY:
+                    push(queue, queued, max(entry, best))
+                    queued += 1
+                best = min(entry, best)
                 queued_moves[used] = move
-                queued += 1
                 used += 1
-            if not queued:
+            if best != _NO_ENTRY:
+                best = push_and_pop(queue, queued, best)
+            elif queued:
+                best = pop(queue, queued)
+                queued -= 1
+            else:
                 return _EXHAUSTED, used
 
             node.waiting = used - node.children
@@ -296,8 +306,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
                     return _OUT_OF_NODES, used
                 copy_record(slots[node.slot], state)
 
-            cost, index, which = _read_entry(pop(queue, queued))
-            queued -= 1
+            cost, index, which = _read_entry(best)
             current += 1
             node = nodes[index]
             _link(nodes, current, index, queued_moves[node.children + which])

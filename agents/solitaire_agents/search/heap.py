@@ -12,15 +12,26 @@ def push(heap: Array, size: int, entry: int) -> None:
 
 
 @jitable
-def pop(heap: Array, size: int) -> int:
+def _replace_first(heap: Array, size: int, entry: int) -> int:
     first = heap[0]
-    last = heap[size - 1]
     hole = 0
-    while 2 * hole + 2 < size:
-        child = 2 * hole + 1 + (heap[2 * hole + 2] < heap[2 * hole + 1])
-        if heap[child] >= last:
+    while 2 * hole + 1 < size:
+        left = 2 * hole + 1
+        child = left + (heap[min(left + 1, size - 1)] < heap[left])
+        if heap[child] >= entry:
             break
         heap[hole] = heap[child]
         hole = child
-    heap[hole] = last
+    heap[hole] = entry
     return first
+
+
+@jitable
+def pop(heap: Array, size: int) -> int:
+    return _replace_first(heap, size - 1, heap[size - 1])
+
+
+@jitable
+def push_and_pop(heap: Array, size: int, entry: int) -> int:
+    """Quicker than one after the other. The size stays as it is."""
+    return _replace_first(heap, size, entry) if size and heap[0] < entry else entry

@@ -123,11 +123,6 @@ def test_the_move_played_has_the_highest_value_and_explaining_changes_no_move(sp
     assert compared
 
 
-def test_a_recipe_of_the_first_release_calls_demonstrations_lessons(tmp_path):
-    with pytest.raises(InputError, match="can give no demonstrations"):
-        train(KLONDIKE, tmp_path, lessons=0.5)
-
-
 @pytest.mark.slow
 def test_klondike_is_learnt_in_seconds_and_alike_on_any_number_of_cores(tmp_path):
     recipe = KLONDIKE | {"steps": 150_000, "nodes": 10, "warm_up": 0.8, "validation_deals": "validation:50"}

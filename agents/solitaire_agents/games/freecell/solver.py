@@ -19,7 +19,7 @@ from solitaire_envs.core.game import Game
 from solitaire_envs.games.freecell import rules
 from solitaire_envs.games.freecell.rules import PLACES, TARGETS
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type
-from solitaire_envs.jit.machine import copy_of, scratch
+from solitaire_envs.jit.machine import copy_of, copy_record, scratch
 from solitaire_envs.jit.moves import move_set_type
 
 # Tuned on validation deals with four cells, by an evolution strategy.
@@ -46,6 +46,7 @@ _FIRST_ATTEMPT = 4000
 _MOVE_SET = move_set_type(PLACES * TARGETS)
 _PARENT_SURVEY = record_type(
     piles=SURVEY,
+    weights=WEIGHTS,  # a copy on the stack is quicker to read
     inherited=np.int64,  # the part of the cost that children take over: the disorder, and the moves made
 )
 
@@ -69,6 +70,7 @@ def _begin(state: Record, move: int) -> int:
 
 @jitable
 def _survey_parent(parent: Record, weights: Array) -> None:
+    copy_record(parent.survey.weights, weights[0])
     take_survey(parent.state, parent.survey.piles)
     own = untidiness(parent.state, parent.survey.piles, weights[0])
     parent.survey.inherited = parent.cost - own + weights[0].move_made
@@ -76,7 +78,7 @@ def _survey_parent(parent: Record, weights: Array) -> None:
 
 @jitable
 def _cost(parent: Record, move: int, child: Record, weights: Array) -> float:
-    disorder, others = judge(parent.state, parent.survey.piles, child, move // TARGETS, weights[0])
+    disorder, others = judge(parent.state, parent.survey.piles, child, move // TARGETS, parent.survey.weights)
     return parent.survey.inherited + disorder + others
 
 

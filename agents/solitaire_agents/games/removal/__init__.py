@@ -4,6 +4,7 @@ from pathlib import Path
 
 from solitaire_agents.games.removal.formula import formula, progress
 from solitaire_agents.games.removal.moves import MOVES, knows_all
+from solitaire_agents.games.removal.rule_of_thumb import row_scores
 from solitaire_agents.games.removal.solver import solve_removal
 from solitaire_agents.games.removal.tokens import GROUPS, WORDS, describe
 from solitaire_agents.search.planning import Planning
@@ -11,6 +12,7 @@ from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.games.removal.game import RULES
 
 _STRATEGY = Strategy(
+    row_scores=row_scores,
     planning=Planning(
         describe,
         WORDS.size,

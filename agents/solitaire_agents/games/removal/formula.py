@@ -1,78 +1,123 @@
-"""The formula by which `search` judges a position of a removal game, with no training."""
+"""The formula by which `search` judges a position of a removal game, with no training: weights over its survey."""
+
+from enum import IntEnum
 
 import numpy as np
 
-from solitaire_agents.games.removal.dead_ends import is_dead_end, partners_elsewhere
+from solitaire_agents.games.removal.dead_ends import elsewhere, is_dead_end, partners_elsewhere
 from solitaire_agents.games.removal.moves import foresee
 from solitaire_agents.games.removal.overlaps import OVERLAPS, survey_overlaps
-from solitaire_agents.games.removal.prospects import PARTNERS, count_partners, longest_chain
-from solitaire_envs.games.removal.rules import cards_left, cleared
-from solitaire_envs.games.removal.table import STOCK_REFILLS, TALON, leaves_alone, size_of, stock_size
-from solitaire_envs.games.waste import turns_left
+from solitaire_agents.games.removal.prospects import PARTNERS, chain_length, count_partners
+from solitaire_envs.core.cards import ACE, KING, SUITS
+from solitaire_envs.games.removal.rules import cleared
+from solitaire_envs.games.removal.table import STOCK_REFILLS, TALON, leaves_alone, partners_of, size_of, stock_size
+from solitaire_envs.games.waste import has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
+from solitaire_envs.jit.counts import sum_over
 from solitaire_envs.jit.machine import copy_of, count_bits, scratch
 
-# Log-odds for one more of each, in games of pairs and in games of heaps.
-WEIGHTS = {
-    "cards left": (-0.05, -0.1),
-    "cards in the layout": (-0.1, -0.1),
-    "covered cards": (-0.05, -0.05),
-    "overlaps": (-0.01, -0.01),  # pairs of cards of which one must wait for the other
-    "strain": (-0.3, -0.4),  # for each card of the layout, one over the number of its partners
-    "free ranks": (0.02, 0.02),
-    "chain": (0.0, 0.15),  # the cards that could go on a heap one after another
-    "deals left": (0.02, 0.25),
-    "dead end": (-3.0, -3.0),
+
+class Term(IntEnum):
+    """What the formula weighs."""
+
+    IN_LAYOUT = 0  # cards
+    IN_TALON = 1  # cards, if they have to go too
+    IN_STOCK = 2  # cards that can still be dealt in this pass
+    COVERED = 3  # cards of the layout that are not free
+    OVERLAPS = 4  # pairs of cards of which one must wait for the other
+    STRAIN = 5  # for each card of the layout, about one over the number of its partners
+    FREE_RANKS = 6
+    CHAIN = 7  # the cards that could go on a heap one after another
+    DEAD_END = 8
+    BEYOND_LAYOUT = 9  # cards of the talon that the layout has no partner left for, if they have to go
+
+
+class Kind(IntEnum):
+    """Which weights apply."""
+
+    HEAPS = 0
+    PAIRS = 1
+    PAIRS_AND_PASSES = 2  # the stock will come round again, and all of it will then be known
+
+
+# In tenths of log-odds. benchmarks/tune_formula.py tuned them on training deals.
+# fmt: off
+_TENTHS = {
+    #                  HEAPS  PAIRS  PAIRS_AND_PASSES
+    Term.IN_LAYOUT:  (-2.0,  -1.5,   0.0),
+    Term.IN_TALON:   (-1.0,  -0.5,  -0.3),
+    Term.IN_STOCK:   ( 2.5,   0.2,  -0.5),
+    Term.COVERED:    (-0.5,  -0.5,  -0.1),
+    Term.OVERLAPS:   (-0.1,  -0.1,  -0.02),
+    Term.STRAIN:     (-4.0,  -3.0,  -3.0),
+    Term.FREE_RANKS: ( 0.2,   0.2,   0.0),
+    Term.CHAIN:      ( 1.5,   0.0,   0.0),
+    Term.DEAD_END:   (-30.0, -30.0, -30.0),
+    Term.BEYOND_LAYOUT: (0.0, -1.0, -1.0),
 }
-_TABLE = np.array(list(WEIGHTS.values()), np.float32).T.copy()
-_MOST_TURNS_COUNTED = 2
+# fmt: on
+WEIGHTS = np.array([[_TENTHS[term][kind] for term in Term] for kind in Kind], np.float32)
+_TENTH = 0.1
+_LEAST_PARTNERS = 0.5  # keeps the strain of a card that has none finite
 
 
 @jitable
-def _deals_left(state: Record) -> float:
-    if state.stock == STOCK_REFILLS or state.passes == 0:
+def kind_of(state: Record) -> int:
+    if state.n_heaps:
+        return Kind.HEAPS.value
+    return Kind.PAIRS_AND_PASSES.value if has_pass_left(state) else Kind.PAIRS.value
+
+
+@jitable
+def _strain(known: Record, overlaps: Record, card: int) -> float:
+    rank = int(overlaps.rank[card])
+    if rank == 0:
+        return 1 / (SUITS * known.decks)
+    if leaves_alone(known, rank):
         return 0.0
-    return (stock_size(state) + min(turns_left(state), _MOST_TURNS_COUNTED) * size_of(state, TALON)) / state.draw
+    partners = scratch(PARTNERS)
+    count_partners(known, overlaps, card, partners)
+    return 1 / (_LEAST_PARTNERS + partners.in_layout + partners_elsewhere(known, overlaps.ranks, rank))
+
+
+@jitable
+def _count_beyond_layout(known: Record, ranks: Record) -> int:
+    cards = 0
+    for rank in range(ACE, KING + 1):
+        if not leaves_alone(known, rank):
+            cards += max(elsewhere(ranks, rank) - sum_over(ranks.in_layout, partners_of(known, rank)), 0)
+    return cards
 
 
 @jitable
 def _weigh(known: Record, weights: Array) -> float:
     overlaps = scratch(OVERLAPS)
     survey_overlaps(known, overlaps)
-    covered = waiting = 0
-    strain = 0.0
-    for card in range(overlaps.count):
-        rank = int(overlaps.rank[card])
-        covered += overlaps.depth[card] > 0
-        waiting += overlaps.depth[card]
-        if rank and not leaves_alone(known, rank):
-            partners = scratch(PARTNERS)
-            count_partners(known, overlaps, card, partners)
-            strain += 1 / (0.5 + partners.in_layout + partners_elsewhere(known, overlaps.ranks, rank))
-        elif not rank:
-            strain += 1 / (4.0 * known.decks)
-    terms = (
-        1.0 * cards_left(known),
-        1.0 * overlaps.count,
-        1.0 * covered,
-        1.0 * waiting,
-        strain,
-        1.0 * count_bits(overlaps.ranks.free),
-        1.0 * longest_chain(known, overlaps.ranks)[0],
-        _deals_left(known),
-        1.0 * is_dead_end(known, overlaps),
+    tenths = (
+        weights[Term.IN_TALON] * (0 if known.layout_wins else size_of(known, TALON))
+        + weights[Term.IN_STOCK] * (0 if known.stock == STOCK_REFILLS else stock_size(known))
+        + weights[Term.FREE_RANKS] * count_bits(overlaps.ranks.free)
+        + weights[Term.CHAIN] * chain_length(known, overlaps.ranks)
+        + weights[Term.DEAD_END] * int(is_dead_end(known, overlaps))
     )
-    log_odds = 0.0
-    for i in range(len(terms)):
-        log_odds += weights[i] * terms[i]
-    return log_odds
+    if not known.layout_wins:
+        tenths += weights[Term.BEYOND_LAYOUT] * _count_beyond_layout(known, overlaps.ranks)
+    for card in range(overlaps.count):
+        tenths += (
+            weights[Term.IN_LAYOUT]
+            + weights[Term.COVERED] * int(overlaps.depth[card] > 0)
+            + weights[Term.OVERLAPS] * overlaps.depth[card]
+            + weights[Term.STRAIN] * _strain(known, overlaps, card)
+        )
+    return _TENTH * tenths
 
 
 @subroutine
-def formula(state: Record, move: int, weights: Array) -> float:
+def formula(state: Record, move: int, trial: Array) -> float:
+    """`trial` is empty, or has one row of weights that are being tuned."""
     known = copy_of(state)
     foresee(known, move)
-    return _weigh(known, weights[0]) if len(weights) else _weigh(known, _TABLE[int(state.n_heaps > 0)])
+    return _weigh(known, trial[0]) if len(trial) else _weigh(known, WEIGHTS[kind_of(state)])
 
 
 @jitable

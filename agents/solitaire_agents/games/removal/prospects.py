@@ -3,10 +3,10 @@
 import numpy as np
 
 from solitaire_agents.games.removal.overlaps import lies_over, may_meet
-from solitaire_envs.core.cards import bit
-from solitaire_envs.games.removal.table import MOST_CARDS, RANK_LIMIT, partners_of
+from solitaire_envs.games.removal.outlook import longest_chain
+from solitaire_envs.games.removal.table import MOST_CARDS, partners_of
 from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import highest_bit, lowest_bit, scratch
+from solitaire_envs.jit.machine import lowest_bit
 
 NOWHERE = MOST_CARDS
 """The depth of a partner that does not exist."""
@@ -16,7 +16,6 @@ PARTNERS = record_type(
     nearest=np.int64,  # the least depth among those
     buried=np.int64,  # the least depth among the partners that lie under it
 )
-_TAKEN = record_type(of_rank=(np.int8, RANK_LIMIT))
 
 
 @subroutine
@@ -38,30 +37,6 @@ def count_partners(state: Record, overlaps: Record, card: int, partners: Record)
 
 
 @jitable
-def _chain(state: Record, ranks: Record, upwards: bool) -> tuple[int, int]:
-    taken = scratch(_TAKEN).of_rank
-    left = ranks.free
-    fitting = ranks.fitting
-    length = used = 0
-    while fitting & left:
-        rank = highest_bit(fitting & left) if upwards else lowest_bit(fitting & left)
-        taken[rank] += 1
-        if taken[rank] >= ranks.free_in_layout[rank]:
-            left &= ~bit(rank)
-        fitting = partners_of(state, rank)
-        used |= bit(rank)
-        length += 1
-    return length, used
-
-
-@subroutine
-def longest_chain(state: Record, ranks: Record) -> tuple[int, int]:
-    """How many of the free cards could go on a heap one after another, and the set of their ranks.
-
-    It tries two chains: one takes the higher rank wherever there is a choice, and the other the lower.
-    """
-    if state.n_heaps == 0:
-        return 0, 0
-    rising = _chain(state, ranks, True)
-    falling = _chain(state, ranks, False)
-    return rising if rising[0] >= falling[0] else falling
+def chain_length(state: Record, ranks: Record) -> int:
+    """How many known cards of the layout could go on a heap one after another."""
+    return longest_chain(state, ranks.fitting)[0] if state.n_heaps and ranks.leaving else 0

@@ -8,11 +8,10 @@ import numpy as np
 from solitaire_agents.games.removal.dead_ends import elsewhere, is_dead_end, partners_elsewhere
 from solitaire_agents.games.removal.moves import foresee
 from solitaire_agents.games.removal.overlaps import OVERLAPS, survey_overlaps
-from solitaire_agents.games.removal.prospects import NOWHERE, PARTNERS, count_partners, longest_chain
+from solitaire_agents.games.removal.prospects import NOWHERE, PARTNERS, chain_length, count_partners
 from solitaire_agents.search.planning import Vocabulary, emit
 from solitaire_envs.core.cards import ACE, KING, bit, rank_of
 from solitaire_envs.games.removal.rules import cards_left
-from solitaire_envs.games.removal.survey import sum_over
 from solitaire_envs.games.removal.table import (
     FIRST_HEAP,
     MOST_CARDS,
@@ -29,6 +28,7 @@ from solitaire_envs.games.removal.table import (
 from solitaire_envs.games.unknown import UNKNOWN
 from solitaire_envs.games.waste import turns_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
+from solitaire_envs.jit.counts import sum_over
 from solitaire_envs.jit.machine import copy_of, count_bits, lowest_bit, scratch
 
 _TABLE = 0
@@ -47,6 +47,7 @@ _BURDEN = _classes(1, 2, 3, 5, 9)
 _ROUGH_BURDEN = _classes(1, 4)
 _DISTANCE = _classes(2, 3, 5, NOWHERE)
 _STAGES = 16
+_NOT_YET, _NEXT, _NOW, _DEPENDS = range(4)  # when a free card of a rank could leave; the last, on a card that is dealt
 
 WORDS = Vocabulary()
 # A known card of the layout.
@@ -91,6 +92,13 @@ def _stage(state: Record) -> int:
 @jitable
 def _group_of(state: Record, rank: int) -> int:
     return rank if state.n_heaps else lowest_bit(partners_of(state, rank) | bit(rank))
+
+
+@jitable
+def _fit(state: Record, ranks: Record, rank: int) -> int:
+    if ranks.fitting >> rank & 1:
+        return _NOW
+    return _NEXT if partners_of(state, rank) & ranks.leaving else _NOT_YET
 
 
 @jitable
@@ -185,11 +193,9 @@ def describe(state: Record, tokens: Record) -> None:
     survey_overlaps(known, overlaps)
     ranks = overlaps.ranks
     is_dealt = known.n_heaps > 0 and top_card(known, FIRST_HEAP) == UNKNOWN
-    chain, in_chain = longest_chain(known, ranks)
     for rank in range(ACE, KING + 1):
         if ranks.in_layout[rank] + elsewhere(ranks, rank):
-            fit = 3 if is_dealt else 2 if ranks.fitting >> rank & 1 else in_chain >> rank & 1
-            _describe_rank(known, overlaps, rank, fit, tokens)
+            _describe_rank(known, overlaps, rank, _DEPENDS if is_dealt else _fit(known, ranks, rank), tokens)
     _describe_talon(known, overlaps, tokens)
     turning_up = 0
     for card in range(overlaps.count):
@@ -198,6 +204,6 @@ def describe(state: Record, tokens: Record) -> None:
             turning_up += depth == 0
             emit(tokens, _TABLE, _FACE_DOWN[_stage(known), _DEPTH[depth], _ROUGH_BURDEN[overlaps.burden[card]]])
     turning_up = min(turning_up, 3)
-    emit(tokens, _TABLE, _CHAIN[_stage(known) // 2, 10 if is_dealt else min(chain, 9), turning_up])
+    emit(tokens, _TABLE, _CHAIN[_stage(known) // 2, 10 if is_dealt else min(chain_length(known, ranks), 9), turning_up])
     _describe_luck(known, ranks, is_dealt, turning_up, tokens)
     _describe_table(known, overlaps, tokens)
