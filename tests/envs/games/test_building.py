@@ -67,7 +67,7 @@ def cards_in(position):
 
 
 def test_the_catalogue_is_the_two_suites():
-    described = {name for name, game in GAMES.items() if game.description}
+    described = {name for name, game in GAMES.items() if game.family == "building"}
     assert len(described) == 28 and described | {"klondike", "freecell"} == {*SUITES["seen"], *SUITES["unseen"]}
     assert gym.spec("Spider-v0").max_episode_steps == 2000 and gym.spec("WillOTheWisp-v0").max_episode_steps == 1000
 

@@ -144,10 +144,10 @@ def test_of_more_than_32_rows_the_least_promising_are_left_out():
 
 
 def test_a_game_without_a_menu_says_so_and_names_its_encodings():
-    with pytest.raises(InputError, match=r"Golf has no menu.*features, planes, cards"):
-        gym.make("Golf-v0", encoding="menu")
-    with pytest.raises(InputError, match="Golf has no menu"):
-        gym.make("Solitaire-v0", games="yukon,golf")
+    with pytest.raises(InputError, match=r"Aces Up has no menu.*features, planes, cards"):
+        gym.make("AcesUp-v0", encoding="menu")
+    with pytest.raises(InputError, match="Aces Up has no menu"):
+        gym.make("Solitaire-v0", games="yukon,aces_up")
     with pytest.raises(InputError, match="single moves"):
         TextPlay(gym.make("Yukon-v0", encoding="menu"))
 

@@ -1,15 +1,15 @@
-"""All that is known about playing described games. One strategy serves them all, and is compiled once."""
+"""All that is known about playing building games. One strategy serves them all, and is compiled once."""
 
 from functools import cache
 from pathlib import Path
 
 from solitaire_agents.games.building import card_tokens, run_tokens
 from solitaire_agents.games.building.card_tokens import describe_cards
-from solitaire_agents.games.building.formula import odds, progress
+from solitaire_agents.games.building.formula import formula, progress
 from solitaire_agents.games.building.moves import MOVES
 from solitaire_agents.games.building.rule_of_thumb import row_scores
 from solitaire_agents.games.building.run_tokens import describe_runs
-from solitaire_agents.games.building.solver import solve_described
+from solitaire_agents.games.building.solver import solve_building
 from solitaire_agents.search.planning import Planning
 from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.core.game import Game
@@ -36,7 +36,7 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
         max(run_tokens.WORDS.size, card_tokens.WORDS.size),
         run_tokens.GROUPS,
         MOVES,
-        odds,
+        formula=formula,
         reach=300,
         formula_nodes=0,
         nodes=nodes,
@@ -49,7 +49,7 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
         row_scores=row_scores,
         planning=planning,
         vocabulary=vocabulary,
-        solver=solve_described,
+        solver=solve_building,
         solver_nodes=3_000_000,
         folder=Path(__file__).parent,
     )

@@ -1,10 +1,12 @@
-"""The formula by which `search` judges a position of a described game, with no training."""
+"""The formula by which `search` judges a position of a building game, with no training: weights over its survey."""
+
+from enum import IntEnum
 
 import numpy as np
 
-from solitaire_envs.core.cards import CARD_LIMIT, NO_CARD, SUITS, bit, rank_of
-from solitaire_envs.games.building.knowledge import count_face_down, stock_is_hidden
-from solitaire_envs.games.building.rules import largest_group
+from solitaire_envs.core.game import Game
+from solitaire_envs.games.building.knowledge import count_face_down, stock_goes_to_piles, stock_is_hidden
+from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile, survey_piles
 from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     MOVE_ANY,
@@ -12,185 +14,176 @@ from solitaire_envs.games.building.table import (
     STOCK_TO_PILES,
     accepted_by,
     card_at,
+    count_free_cells,
     end_of,
     first_face_up,
-    hosts_of,
     stock_size,
-    top_card,
 )
-from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
+from solitaire_envs.games.waste import has_pass_left
+from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import count_bits, scratch
 
-_LOWER_OF_SUIT = np.array([sum(bit(lower) for lower in range(card - SUITS, 3, -SUITS)) for card in range(CARD_LIMIT)])
 
-# Weights are in tenths of log-odds. These are for the terms of `judge`, once every card is known.
-TIDINESS = np.array(
-    [
-        [1.0, -3.0, -0.1, -0.3, -1.0, -0.3, -0.1, -0.4, -0.3, 2.0, -0.05, -1.5, -1.5],  # cards go up
-        [0.5, -2.0, 0.0, -0.2, -2.0, -0.2, -1.0, 0.0, 0.0, 3.0, -0.02, -2.0, -2.0],  # whole runs go up
-    ]
-)
-TERMS = TIDINESS.shape[1]
+class Term(IntEnum):
+    """What the formula weighs. Those without a comment are a `Count` of the survey."""
 
-# Until then, these are for `judge` and `_prospects`. All but the first row were tuned on training deals of games of the
-# suite `seen`. Some reward disorder, because a move that is not yet made is an option that is still open.
-_LIKE_FORTY_THIEVES, _LIKE_EASTHAVEN, _LIKE_SPIDER, _LIKE_YUKON, _LIKE_SCORPION = range(5)
-WEIGHTS = np.array(
-    [
-        [*TIDINESS[0], 0, 0, 0, 0, 0],
-        [1.6, -5.0, -0.1, -1.5, -0.6, -0.6, 0.6, 0, -0.1, -1.5, 0, -1.5, -1.5, 0.2, 1.0, -0.1, 0.8, -0.1],
-        [0.4, -4.5, 0, -0.5, -0.7, -0.4, -1.3, 0.1, -0.1, 2.0, 0.07, -2.0, -2.0, 0.3, 0.8, 0.2, 0.5, 0.2],
-        [0.45, -4.0, -0.25, 0, 1.2, -0.1, -0.5, 0, 0.1, -1.6, 0.06, -1.5, -1.5, 0.9, 0.35, -0.9, 0.5, 0.4],
-        [0.9, -5.0, -0.2, -0.4, -0.2, -0.3, 0.3, -0.2, -0.3, 0.4, 0, -1.5, -1.5, 1.2, -0.5, -1.1, 1.0, 0.1],
-    ]
-)
-
-TALLY = record_type(
-    face_down=np.int64,  # but for one that is about to turn up
-    heaped=np.int64,  # the sum of each pile's face-down cards, squared
-    covering=np.int64,  # blocks that lie over face-down cards
-    breaks=np.int64,  # cards that lie on one that does not accept them
-    rising=np.int64,  # of those, the ones that are higher than the card under them
-    mixed=np.int64,  # cards that lie on a host of another suit
-    blocking=np.int64,  # cards that lie over a lower one of their suit
-    burying=np.int64,  # cards that lie over one that a foundation needs
-    gaps=np.int64,
-    low_bottoms=np.int64,  # how far the piles' bottom cards are below a King
-    in_cells=np.int64,
-)
+    # How tidy a position is.
+    CLEARED = 0  # cards
+    FACE_DOWN = 1
+    HEAPED = 2  # the sum of each pile's face-down cards, squared
+    COVERING = 3
+    BREAKS = 4
+    RISES = 5
+    OFF_SUIT = 6
+    OVER_OWN_SUIT = 7
+    OVER_WANTED = 8
+    GAPS = 9  # each by what the rules let it do
+    LOW_BOTTOMS = 10
+    IN_CELLS = 11  # cards
+    IN_TALON = 12  # cards of the waste in the last pass; before it, half of all
+    # What could be done next, which a player has to weigh because it cannot search past a reveal.
+    CAN_MOVE = 13  # bases that a pile or a foundation takes
+    CAN_TURN_UP = 14  # of those, the ones on a face-down card
+    OVER_ALL_HOSTS = 15
+    CAN_MOVE_NEXT = 16  # bases that can move after one other
+    OUTS = 17  # cards out of sight that could be played if they turned up
 
 
-@jitable
-def _tally_pile(state: Record, pile: int, tally: Record) -> None:
-    lowest = first_face_up(state, pile)
-    end = end_of(state, pile)
-    face_down = state.face_down[pile] - int(lowest == end)
-    tally.gaps += face_down < 0
-    if face_down > 0:
-        tally.face_down += face_down
-        tally.heaped += face_down * face_down
-    elif lowest < end:
-        tally.low_bottoms += 13 - rank_of(card_at(state, lowest))
-    under = NO_CARD
-    beneath = breaks = 0
-    for index in range(lowest, end):
-        card = card_at(state, index)
-        if accepted_by(state, under) >> card & 1:
-            tally.mixed += under != card + SUITS
-        elif under != NO_CARD:
-            breaks += 1
-            tally.rising += rank_of(card) > rank_of(under)
-        tally.blocking += beneath & _LOWER_OF_SUIT[card] != 0
-        tally.burying += beneath & state.wanted != 0
-        beneath |= bit(card)
-        under = card
-    tally.breaks += breaks
-    if face_down > 0:
-        tally.covering += breaks + (lowest < end)
+class Kind(IntEnum):
+    """Which weights apply. The first two are for positions in which every card is known."""
+
+    OPEN = 0
+    OPEN_RUNS = 1  # where whole runs go up
+    FORTY_THIEVES = 2  # and all games that are of no other kind
+    EASTHAVEN = 3  # the stock is dealt onto the piles
+    SPIDER = 4  # whole runs go up
+    YUKON = 5  # any group moves
+    SCORPION = 6  # both
 
 
-@jitable
-def tally_table(state: Record, tally: Record) -> None:
-    """Count what is wrong with a position. `tally` must be zeroed."""
-    for pile in range(state.n_piles):
-        _tally_pile(state, pile, tally)
-    for cell in range(state.n_cells):
-        tally.in_cells += state.cell[cell] != NO_CARD
+# In tenths of log-odds. The last four columns were tuned on training deals of games of the suite `seen`, and
+# benchmarks/tune_formula.py tunes one further. Some reward disorder: a move not yet made is an option still open.
+# fmt: off
+_TENTHS = {
+    #                     OPEN   OPEN_RUNS  FORTY_THIEVES  EASTHAVEN  SPIDER  YUKON   SCORPION
+    Term.CLEARED:        ( 1.0,   0.5,       1.0,           1.6,       0.4,    0.45,   0.9),
+    Term.FACE_DOWN:      (-3.0,  -2.0,      -3.0,          -5.0,      -4.5,   -4.0,   -5.0),
+    Term.HEAPED:         (-0.1,   0.0,      -0.1,          -0.1,       0.0,   -0.25,  -0.2),
+    Term.COVERING:       (-0.3,  -0.2,      -0.3,          -1.5,      -0.5,    0.0,   -0.4),
+    Term.BREAKS:         (-1.0,  -2.0,      -1.0,          -0.6,      -0.7,    1.2,   -0.2),
+    Term.RISES:          (-0.3,  -0.2,      -0.3,          -0.6,      -0.4,   -0.1,   -0.3),
+    Term.OFF_SUIT:       (-0.1,  -1.0,      -0.1,           0.6,      -1.3,   -0.5,    0.3),
+    Term.OVER_OWN_SUIT:  (-0.4,   0.0,      -0.4,           0.0,       0.1,    0.0,   -0.2),
+    Term.OVER_WANTED:    (-0.3,   0.0,      -0.3,          -0.1,      -0.1,    0.1,   -0.3),
+    Term.GAPS:           ( 2.0,   3.0,       2.0,          -1.5,       2.0,   -1.6,    0.4),
+    Term.LOW_BOTTOMS:    (-0.05, -0.02,     -0.05,          0.0,       0.07,   0.06,   0.0),
+    Term.IN_CELLS:       (-1.5,  -2.0,      -1.5,          -1.5,      -2.0,   -1.5,   -1.5),
+    Term.IN_TALON:       (-1.5,  -2.0,      -1.5,          -1.5,      -2.0,   -1.5,   -1.5),
+    Term.CAN_MOVE:       ( 0.0,   0.0,       0.0,           0.2,       0.3,    0.9,    1.2),
+    Term.CAN_TURN_UP:    ( 0.0,   0.0,       0.0,           1.0,       0.8,    0.35,  -0.5),
+    Term.OVER_ALL_HOSTS: ( 0.0,   0.0,       0.0,          -0.1,       0.2,   -0.9,   -1.1),
+    Term.CAN_MOVE_NEXT:  ( 0.0,   0.0,       0.0,           0.8,       0.5,    0.5,    1.0),
+    Term.OUTS:           ( 0.0,   0.0,       0.0,          -0.1,       0.2,    0.4,    0.1),
+}
+# fmt: on
+WEIGHTS = np.array([[_TENTHS[term][kind] for term in Term] for kind in Kind], np.float32)
+_TENTH = 0.1
+
+_LIMITED_GAP = 0.2  # the worth of a gap that not every card may enter, or that a deal will cover
+_GAP_FOR_SINGLE_CARDS = 1.5  # where runs can only be carried
 
 
 @jitable
-def judge(state: Record, weights: Array) -> float:
-    """How tidy a position is. The solver orders its search by this too."""
-    tally = scratch(TALLY)
-    tally_table(state, tally)
-    gaps_are_dealt_over = state.stock == STOCK_TO_PILES and stock_size(state) > 0 and not state.by_runs
-    gap_worth = 0.2 if state.empty != EMPTY_TAKES_ANY or gaps_are_dealt_over else 1.0
-    if state.move == MOVE_CARD:
-        gap_worth *= 1.5
-    terms = (
-        1.0 * state.cleared,
-        1.0 * tally.face_down,
-        1.0 * tally.heaped,
-        1.0 * tally.covering,
-        1.0 * tally.breaks,
-        1.0 * tally.rising,
-        1.0 * tally.mixed,
-        1.0 * tally.blocking,
-        1.0 * tally.burying,
-        gap_worth * tally.gaps,
-        1.0 * tally.low_bottoms,
-        1.0 * tally.in_cells,
-        1.0 * state.drawn if state.pass_number == state.passes else 0.5 * (state.drawn + stock_size(state)),
+def _worth_of_a_gap(state: Record) -> float:
+    is_limited = state.empty != EMPTY_TAKES_ANY or (stock_goes_to_piles(state) and not state.by_runs)
+    return (_LIMITED_GAP if is_limited else 1.0) * (_GAP_FOR_SINGLE_CARDS if state.move == MOVE_CARD else 1.0)
+
+
+@jitable
+def _weigh_order(state: Record, survey: Record, weights: Array) -> float:
+    counts = survey.counts
+    in_talon = (state.drawn + stock_size(state)) / 2 if has_pass_left(state) else state.drawn
+    return (
+        weights[Term.CLEARED] * state.cleared
+        + weights[Term.FACE_DOWN] * counts[Count.FACE_DOWN]
+        + weights[Term.HEAPED] * (2 * counts[Count.FACE_DOWN_DEPTH] - counts[Count.FACE_DOWN])
+        + weights[Term.COVERING] * counts[Count.COVERING]
+        + weights[Term.BREAKS] * counts[Count.BREAKS]
+        + weights[Term.RISES] * counts[Count.RISES]
+        + weights[Term.OFF_SUIT] * counts[Count.OFF_SUIT]
+        + weights[Term.OVER_OWN_SUIT] * counts[Count.OVER_OWN_SUIT]
+        + weights[Term.OVER_WANTED] * counts[Count.OVER_WANTED]
+        + weights[Term.GAPS] * counts[Count.GAPS] * _worth_of_a_gap(state)
+        + weights[Term.LOW_BOTTOMS] * counts[Count.LOW_BOTTOMS]
+        + weights[Term.IN_CELLS] * (state.n_cells - count_free_cells(state))
+        + weights[Term.IN_TALON] * in_talon
     )
-    tenths = 0.0
-    for i in range(len(terms)):
-        tenths += weights[i] * terms[i]
-    return 0.1 * tenths
 
 
 @jitable
-def _prospects(state: Record, weights: Array) -> float:
-    """What could be done next, which a player needs to weigh because it cannot search past a reveal."""
-    accepted = 0
+def _accepted_under(state: Record, pile: int, bases: int) -> int:
+    """The set of cards that would find a host if one of these bases left the pile."""
+    cards = 0
+    for index in range(first_face_up(state, pile) + 1, end_of(state, pile) if bases else 0):
+        cards |= accepted_by(state, card_at(state, index - 1)) * (bases >> card_at(state, index) & 1)
+    return cards
+
+
+@jitable
+def _weigh_prospects(state: Record, whole: Record, weights: Array) -> float:
+    can_move = can_turn_up = 0
+    waiting = accepted_next = 0  # sets of cards
     for pile in range(state.n_piles):
-        if end_of(state, pile) > first_face_up(state, pile):
-            accepted |= accepted_by(state, top_card(state, pile))
-    showing = waiting = freed = 0
-    movers = reveals = knots = 0
-    for pile in range(state.n_piles):
-        lowest = first_face_up(state, pile)
-        end = end_of(state, pile)
-        lowest_mover = end - largest_group(state, pile)
-        under = NO_CARD
-        beneath = 0
-        for index in range(lowest, end):
-            card = card_at(state, index)
-            hosts = hosts_of(state, card) & state.pending
-            knots += hosts != 0 and hosts & ~beneath == 0 and not accepted_by(state, under) >> card & 1
-            if index >= lowest_mover and not accepted_by(state, under) >> card & 1:
-                waiting |= bit(card)
-                if accepted >> card & 1 or (index == end - 1 and state.wanted >> card & 1):
-                    movers += 1
-                    reveals += index == lowest and state.face_down[pile] > 0
-                    freed |= accepted_by(state, under)
-            beneath |= bit(card)
-            under = card
-        showing |= beneath
-    terms = (
-        movers,
-        reveals,
-        knots,  # cards that lie over all their hosts
-        count_bits(freed & waiting & ~accepted),  # cards that can move after one other
-        count_bits((accepted | state.wanted) & state.pending & ~showing),  # lucky cards to turn up
+        survey = scratch(SURVEY)
+        survey_pile(state, pile, survey)
+        loose = survey.loose * (survey.groups == 1)
+        movers = loose & (whole.accepted | state.wanted & survey.tops)
+        is_lowest_among = movers >> card_at(state, first_face_up(state, pile)) & 1
+        can_move += count_bits(movers)
+        can_turn_up += is_lowest_among & (state.face_down[pile] > 0)
+        waiting |= loose
+        accepted_next |= _accepted_under(state, pile, movers)
+    outs = (whole.accepted | state.wanted) & state.pending & ~whole.face_up
+    return (
+        weights[Term.CAN_MOVE] * can_move
+        + weights[Term.CAN_TURN_UP] * can_turn_up
+        + weights[Term.OVER_ALL_HOSTS] * whole.counts[Count.OVER_ALL_HOSTS]
+        + weights[Term.CAN_MOVE_NEXT] * count_bits(waiting & accepted_next & ~whole.accepted)
+        + weights[Term.OUTS] * count_bits(outs)
     )
-    tenths = 0.0
-    for i in range(len(terms)):
-        tenths += weights[i] * terms[i]
-    return 0.1 * tenths
-
-
-@jitable
-def _kind_of(state: Record) -> int:
-    """The row of `WEIGHTS` for this game."""
-    if state.move == MOVE_ANY and state.by_runs:
-        return _LIKE_SCORPION
-    if state.move == MOVE_ANY:
-        return _LIKE_YUKON
-    if state.by_runs:
-        return _LIKE_SPIDER
-    return _LIKE_EASTHAVEN if state.stock == STOCK_TO_PILES else _LIKE_FORTY_THIEVES
-
-
-@jitable
-def weigh(state: Record, weights: Array) -> float:
-    if count_face_down(state) == 0 and not stock_is_hidden(state):
-        return judge(state, TIDINESS[int(state.by_runs)])
-    return judge(state, weights) + _prospects(state, weights[TERMS:])
 
 
 @subroutine
-def odds(state: Record) -> float:
-    return weigh(state, WEIGHTS[_kind_of(state)])
+def tidiness(state: Record, weights: Array) -> float:
+    """In log-odds. It is all that counts once every card is known, and the solver orders its search by it."""
+    survey = scratch(SURVEY)
+    survey_piles(state, survey)
+    return _TENTH * _weigh_order(state, survey, weights)
+
+
+def open_weights(game: Game) -> Array:
+    return WEIGHTS[Kind.OPEN_RUNS if game.fixed["by_runs"] else Kind.OPEN]
+
+
+@jitable
+def kind_of(state: Record) -> int:
+    """While cards are unknown."""
+    if state.move == MOVE_ANY:
+        return Kind.SCORPION.value if state.by_runs else Kind.YUKON.value
+    if state.by_runs:
+        return Kind.SPIDER.value
+    return Kind.EASTHAVEN.value if state.stock == STOCK_TO_PILES else Kind.FORTY_THIEVES.value
+
+
+@subroutine
+def formula(state: Record, move: int, trial: Array) -> float:
+    """The log-odds of winning. A row of `trial`, if it has one, stands in for the weights of the game's kind."""
+    if count_face_down(state) == 0 and not stock_is_hidden(state):
+        return tidiness(state, WEIGHTS[Kind.OPEN_RUNS.value if state.by_runs else Kind.OPEN.value])
+    weights = trial[0] if len(trial) else WEIGHTS[kind_of(state)]
+    survey = scratch(SURVEY)
+    survey_piles(state, survey)
+    return _TENTH * (_weigh_order(state, survey, weights) + _weigh_prospects(state, survey, weights))
 
 
 @jitable

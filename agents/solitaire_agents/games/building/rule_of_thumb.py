@@ -1,12 +1,7 @@
-"""`heuristic` in every building game: one rule of thumb over the menu. People cite it, so its play never changes.
+"""`heuristic` in every building game: one rule of thumb over the menu. People cite it, so its play never changes."""
 
-Each row scores points for what it changes, and the best row is played; of equal ones, the first.
-"""
-
-import numpy as np
-
-from solitaire_envs.jit.compiling import Array
-from solitaire_envs.menu.columns import COLUMNS, FACTS, ROW_UNITS, ROWS, Fact, Tally
+from solitaire_agents.games.points import scores_by_points
+from solitaire_envs.menu.building.columns import ROW_UNITS, Fact, Tally
 
 # The points were tuned on validation deals of the suite `seen`.
 POINTS_FOR_A_MOVE = {
@@ -31,16 +26,4 @@ POINTS_FOR_ONE_MORE = {
     Tally.CELLS_CAN_BUILD: 4,
 }
 
-
-def _weights() -> Array:
-    points = np.zeros(COLUMNS, np.float32)
-    points[list(POINTS_FOR_A_MOVE)] = list(POINTS_FOR_A_MOVE.values())
-    points[[FACTS + tally for tally in POINTS_FOR_ONE_MORE]] = list(POINTS_FOR_ONE_MORE.values())
-    return points * ROW_UNITS  # units are powers of two, so every score is exact
-
-
-_WEIGHTS = _weights()
-
-
-def row_scores(menus: Array) -> Array:
-    return (menus @ _WEIGHTS)[:, :ROWS]
+row_scores = scores_by_points(POINTS_FOR_A_MOVE, POINTS_FOR_ONE_MORE, ROW_UNITS)

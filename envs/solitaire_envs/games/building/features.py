@@ -1,12 +1,11 @@
 """The `features` encoding of described games. docs/descriptions.md lists every value."""
 
 from solitaire_envs.core.cards import DECK, FIRST_CARD, RANKS, SUITS, rank_of, suit_of
-from solitaire_envs.games.building.knowledge import COUNTS, count_unknown, forget_unknown
-from solitaire_envs.games.building.memory import turns_left
-from solitaire_envs.games.building.rules import STALEMATE, TARGETS, find_targets, goes_up, hosts_for
+from solitaire_envs.games.building.knowledge import count_unknown, forget_unknown
+from solitaire_envs.games.building.rules import TARGETS, find_targets, goes_up, hosts_for
+from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile
 from solitaire_envs.games.building.table import (
     TALON,
-    accepted_by,
     card_at,
     end_of,
     first_face_up,
@@ -15,6 +14,8 @@ from solitaire_envs.games.building.table import (
     top_card,
     waste_top,
 )
+from solitaire_envs.games.unknown import COUNTS
+from solitaire_envs.games.waste import STALEMATE, turns_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import clear, copy_of, scratch
 
@@ -31,11 +32,12 @@ IN_CELL, IN_TALON, UNSEEN, RAISED, EASE, STOCK_SIZE = range(CARD_FACTS, CARD_FAC
 WASTE_SIZE, FREE_CELLS, TURNS_LEFT, IDLE_TURNS, TABLE = range(STOCK_SIZE + 1, STOCK_SIZE + 6)
 
 _MOST_TURNS = 4
+_HALF_WAY = 4  # the count that is squashed to a half
 
 
 @jitable
 def _squashed(count: int) -> float:
-    return count / (count + 4)
+    return count / (count + _HALF_WAY)
 
 
 @subroutine
@@ -50,19 +52,16 @@ def _show_card(known: Record, targets: Record, out: Array, card: int) -> None:
 @jitable
 def _show_pile(known: Record, targets: Record, pile: int, row: Array, ease: Array) -> None:
     """A card's ease falls with the number of cards on it."""
+    survey = scratch(SURVEY)
+    survey_pile(known, pile, survey)
     lowest = first_face_up(known, pile)
     end = end_of(known, pile)
-    base = lowest
-    breaks = 0
-    for index in range(lowest + 1, end):
-        if not accepted_by(known, card_at(known, index - 1)) >> card_at(known, index) & 1:
-            base = index
-            breaks += 1
-    row[EMPTY] = lowest == end
+    base = end - survey.top_run
+    row[EMPTY] = survey.counts[Count.GAPS]
     row[FACE_DOWN] = _squashed(int(known.face_down[pile]))
     row[FACE_UP] = _squashed(end - lowest)
-    row[RUN_LENGTH] = (end - base) / RANKS
-    row[BREAKS] = _squashed(breaks)
+    row[RUN_LENGTH] = survey.top_run / RANKS
+    row[BREAKS] = _squashed(survey.counts[Count.BREAKS])
     if lowest < end:
         _show_card(known, targets, row[TOP:], top_card(known, pile))
         _show_card(known, targets, row[BASE:], card_at(known, base))

@@ -2,25 +2,28 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD
-from solitaire_envs.games.building.moves import CELL, DEAL, move_of, source_of
+from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, bit, suit_of
+from solitaire_envs.games.building.moves import ALL_CELLS, CELL, DEAL, WASTE, move_of, source_of
 from solitaire_envs.games.building.rules import HAND, make
 from solitaire_envs.games.building.table import (
     MOST_PILES,
+    STOCK_TO_PILES,
     TALON,
-    UNKNOWN,
     card_at,
     end_of,
     first_face_up,
     start_of,
     stock_size,
 )
-from solitaire_envs.jit.chance import hash_bytes, mix, random_below
-from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import copy_of, load_word, scratch, store_word
+from solitaire_envs.games.unknown import COUNTS, UNKNOWN, list_twins, replace_unknown, shuffle_cards
+from solitaire_envs.jit.chance import hash_bytes, mix, random_table
+from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
+from solitaire_envs.jit.machine import copy_of, load_word, lowest_bit, scratch, store_word
 
-COUNTS = record_type(twins=(np.int8, CARD_LIMIT))
+_COUNT_BITS = 8  # hold any number of cards
+_SUM_BITS = 6  # are shifted out of a hash, so that the sum of one for each place fits a word
 _WORD = 8  # cards are read and written so many at a time
+_CELL_KEYS = random_table("cells", (CARD_LIMIT,)) >> _SUM_BITS
 _UNKNOWN_BYTES = int.from_bytes([UNKNOWN] * _WORD, "little")
 _FIRST_BYTES = np.array([256**count - 1 for count in range(_WORD + 1)], np.uint64).view(np.int64)
 
@@ -67,7 +70,7 @@ def forget_unknown(state: Record) -> None:
 def count_unknown(known: Record, twins: Array) -> None:
     """For a state after `forget_unknown`: how many twins of each card are among the unknown ones. It is no secret."""
     for card in range(FIRST_CARD, CARD_LIMIT):
-        twins[card] = known.raised[card & 3] - known.raised[card]
+        twins[card] = known.raised[suit_of(card)] - known.raised[card]
     for index in range(end_of(known, TALON)):
         twins[card_at(known, index)] -= 1
     for cell in range(known.n_cells):
@@ -79,22 +82,7 @@ def list_unknown(known: Record, pool: Array) -> int:
     """Write the same cards in order, and return their number."""
     twins = scratch(COUNTS).twins
     count_unknown(known, twins)
-    count = 0
-    for card in range(FIRST_CARD, CARD_LIMIT):
-        for _ in range(twins[card]):
-            pool[count] = card
-            count += 1
-    return count
-
-
-@jitable
-def fill_unknown(known: Record, pool: Array) -> None:
-    """Put the cards of `pool` in the places that hold UNKNOWN."""
-    placed = 0
-    for index in range(end_of(known, TALON)):
-        if card_at(known, index) == UNKNOWN:
-            known.cards[index] = pool[placed]
-            placed += 1
+    return list_twins(twins, pool)
 
 
 @subroutine
@@ -102,10 +90,8 @@ def shuffle_hidden(state: Record, rng: Record) -> None:
     """Shuffle the unknown cards from their sorted order, so that the old order leaves no trace."""
     pool = scratch(HAND).cards
     forget_unknown(state)
-    for last in range(list_unknown(state, pool) - 1, 0, -1):
-        other = random_below(rng, last + 1)
-        pool[last], pool[other] = pool[other], pool[last]
-    fill_unknown(state, pool)
+    shuffle_cards(pool[: list_unknown(state, pool)], rng)
+    replace_unknown(state.cards, pool)
 
 
 @jitable
@@ -138,18 +124,23 @@ def hash_cards(state: Record, first: int, end: int, salt: int) -> int:
 
 
 @jitable
-def hash_counts(state: Record) -> int:
-    """A hash of the foundations and the talon's counts. Passes count only where they are limited."""
+def _talon_counts(state: Record) -> int:
+    """The pass, the stock and the waste as one number. Passes count only where they are limited."""
     passes = int(state.pass_number) if state.passes else 0
-    return hash_bytes(state.raised, passes << 16 | stock_size(state) << 8 | int(state.drawn))
+    return (passes << _COUNT_BITS | stock_size(state)) << _COUNT_BITS | int(state.drawn)
+
+
+@jitable
+def _pile_salt(state: Record, pile: int, has_own_future: bool) -> int:
+    return (pile + 1) * has_own_future << _COUNT_BITS | int(state.face_down[pile])
 
 
 @subroutine
 def repeat_key(state: Record) -> int:
     """Cards only ever leave the talon, so within one episode its size tells what it holds."""
-    digest = hash_counts(state) ^ mix(load_word(state.cell, 0))
+    digest = hash_bytes(state.raised, _talon_counts(state)) ^ mix(load_word(state.cell, 0))
     for pile in range(state.n_piles):
-        salt = (pile + 1) << 8 | int(state.face_down[pile])
+        salt = _pile_salt(state, pile, True)
         digest ^= hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt)
     return digest
 
@@ -159,3 +150,32 @@ def key(state: Record) -> int:
     """Two lines of play may have taken different twins from the talon."""
     salt = -1 - 2 * int(state.idle_turns) - int(stock_is_hidden(state))
     return repeat_key(state) ^ hash_cards(state, start_of(state, TALON), first_unknown_in_talon(state), salt)
+
+
+@jitable
+def stock_goes_to_piles(state: Record) -> bool:
+    """Whether cards are still to be dealt onto the piles."""
+    return state.stock == STOCK_TO_PILES and stock_size(state) > 0
+
+
+@subroutine
+def position_key(state: Record, places: int, keeps_order: bool) -> int:
+    """Equal for positions that differ only in the order of the cells, or of piles with no face-down card.
+
+    With `keeps_order`, the order of all piles counts. The key is a sum over a set of places, so that it can follow a
+    move by the few that have changed. The foundations need no part, since they hold whatever the others do not.
+    """
+    digest = 0
+    piles = places & (bit(state.n_piles) - 1)
+    while piles:
+        pile = lowest_bit(piles)
+        piles &= piles - 1
+        salt = _pile_salt(state, pile, keeps_order | (state.face_down[pile] > 0))
+        digest += hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt) >> _SUM_BITS
+    if places & ALL_CELLS:
+        for cell in range(state.n_cells):
+            digest += _CELL_KEYS[state.cell[cell]]
+    if places & bit(WASTE):
+        salt = ~_talon_counts(state)  # negative, unlike any pile's
+        digest += hash_cards(state, start_of(state, TALON), first_unknown_in_talon(state), salt) >> _SUM_BITS
+    return digest

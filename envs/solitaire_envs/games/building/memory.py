@@ -4,29 +4,26 @@ import numpy as np
 
 from solitaire_envs.core.cards import ACE, CARD_LIMIT, DECK, FIRST_CARD, NO_CARD, SUITS, rank_of, suit_of
 from solitaire_envs.games.building.knowledge import (
-    COUNTS,
     count_unknown,
     cover_unknown,
-    fill_unknown,
     list_unknown,
 )
-from solitaire_envs.games.building.rules import HAND, STALEMATE, clear_table
+from solitaire_envs.games.building.rules import HAND, clear_table
 from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_CELLS,
     MOST_PILES,
     STOCK_TO_WASTE,
     TALON,
-    UNKNOWN,
     card_at,
     end_of,
     review_foundations,
     stock_size,
 )
+from solitaire_envs.games.unknown import COUNTS, UNKNOWN, replace_unknown
+from solitaire_envs.games.waste import STALEMATE, turns_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_bytes, copy_of, scratch
-
-MOST_TURNS_SHOWN = MOST_CARDS  # also stands for no limit
 
 # Where each part starts. The cards of the piles and the talon come first.
 SIZES_AT = MOST_CARDS
@@ -39,12 +36,6 @@ IDLE_TURNS_AT = TURNS_LEFT_AT + 1
 SIZE = IDLE_TURNS_AT + 1
 
 _OBSERVATION = record_type(values=(np.int8, SIZE))
-
-
-@jitable
-def turns_left(state: Record) -> int:
-    """How many more times the waste may be turned over."""
-    return min(int(state.passes - state.pass_number), MOST_TURNS_SHOWN) if state.passes else MOST_TURNS_SHOWN
 
 
 @jitable
@@ -85,7 +76,7 @@ def restore(state: Record, observation: Array) -> None:
     pool = scratch(HAND).cards
     restore_known(state, observation)
     list_unknown(state, pool)
-    fill_unknown(state, pool)
+    replace_unknown(state.cards, pool)
 
 
 @jitable

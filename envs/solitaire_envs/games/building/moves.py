@@ -6,9 +6,10 @@ there is a stock; then every pile with every pile for two cards, for three, and 
 
 from typing import Any
 
-from solitaire_envs.core.cards import DECK, RANKS, SUIT_NAMES
-from solitaire_envs.games.building.description import Description, may_take_back
+from solitaire_envs.core.cards import DECK, RANKS, SUIT_NAMES, bit
+from solitaire_envs.games.building.description import may_take_back
 from solitaire_envs.games.building.table import MOST_CARDS, MOST_CELLS, MOST_PILES, STOCK_TO_WASTE
+from solitaire_envs.games.language import Description
 from solitaire_envs.jit.compiling import Record, jitable
 
 # Places. A pile is its own number. A source is `CELL + cell` or `FOUNDATION + suit`. As targets, CELL is the leftmost
@@ -19,6 +20,11 @@ FOUNDATION = WASTE + 1
 STOCK = FOUNDATION + len(SUIT_NAMES)
 DEAL = STOCK
 """The move that deals."""
+
+ALL_PILES = bit(CELL) - 1
+ALL_CELLS = bit(WASTE) - bit(CELL)
+EVERYWHERE = -1
+"""Sets of places."""
 
 _PLACE_BITS = 5
 _PLACE = (1 << _PLACE_BITS) - 1

@@ -6,12 +6,14 @@ from solitaire_envs.core.cards import DECK, FACE_DOWN, KING, RANKS, SUIT_NAMES, 
 from solitaire_envs.core.errors import InputError, brief, whole_number
 from solitaire_envs.core.layout import Table, Zone, require_every_card
 from solitaire_envs.games.building import knowledge, rules, table
-from solitaire_envs.games.building.description import Description, cards_in_stock
+from solitaire_envs.games.building.description import cards_in_stock
 from solitaire_envs.games.building.moves import cell_names, pile_names
+from solitaire_envs.games.language import Description
+from solitaire_envs.games.unknown import UNKNOWN
+from solitaire_envs.games.waste import check_pass
 from solitaire_envs.jit.compiling import Record
 
 SUITS_IN_PLAY = {1: "S", 2: "HS", 4: SUIT_NAMES}
-_LAST_PASS = 10**9
 
 
 def foundations_of(full: Description) -> list[int]:
@@ -83,7 +85,7 @@ def read(state: Record) -> Table:
 def known(state: Record) -> Table:
     seen = np.array([state], state.dtype)[0]
     knowledge.forget_unknown(seen)
-    seen.cards[seen.cards == table.UNKNOWN] = FACE_DOWN
+    seen.cards[seen.cards == UNKNOWN] = FACE_DOWN
     return read(seen)
 
 
@@ -113,7 +115,6 @@ def _check_counts(state: Record, places: Table) -> None:
     for pile, (cards, count) in enumerate(zip(places["tableau"], counts, strict=True)):
         if whole_number("A count of face-down cards", count, least=0) > (most := max(len(cards) - 1, 0)):
             raise InputError(f"Pile {pile} can have at most {most} face-down cards, not {count}.")
-    if whole_number("pass", places["pass"]) > (last := state.passes or _LAST_PASS):
-        raise InputError(f"Under these rules pass is at most {last:,}, not {places['pass']:,}.")
+    check_pass(state, places["pass"])
     if state.by_runs and any(len(cards) not in (0, KING) for cards in places["foundations"]):
         raise InputError(f"These foundations take only whole runs, so each holds 0 or {KING} cards.")

@@ -22,6 +22,7 @@ from solitaire_envs.core.cards import (
 )
 from solitaire_envs.core.shuffles import microsoft_shuffle, permute
 from solitaire_envs.games.building.moves import (
+    ALL_PILES,
     CELL,
     DEAL,
     FOUNDATION,
@@ -41,8 +42,6 @@ from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOVE_ANY,
     MOVE_CARD,
-    MOVE_RUN,
-    MOVE_SUIT_RUN,
     STOCK_TO_PILES,
     TALON,
     accepted_by,
@@ -54,6 +53,7 @@ from solitaire_envs.games.building.table import (
     free_cell,
     lay,
     lift,
+    moves_with,
     review_foundations,
     size_of,
     start_of,
@@ -61,12 +61,11 @@ from solitaire_envs.games.building.table import (
     top_card,
     waste_top,
 )
+from solitaire_envs.games.waste import STALEMATE, draw_or_turn_over, has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import clear, scratch, unwritten
 from solitaire_envs.jit.moves import NO_MOVE, allow, allow_many
 
-STALEMATE = 2  # turns of the waste with no other move between them
-ALL_PILES = bit(CELL) - 1
 HAND = record_type(cards=(np.int8, MOST_CARDS))
 
 TARGETS = record_type(
@@ -128,16 +127,6 @@ def goes_up(state: Record, card: int) -> bool:
 
 
 @jitable
-def moves_with(state: Record, lower: int, upper: int) -> bool:
-    """Whether a face-up card may take the one that lies on it along."""
-    if state.move == MOVE_RUN:
-        return accepted_by(state, lower) >> upper & 1 != 0
-    if state.move == MOVE_SUIT_RUN:
-        return lower == upper + SUITS and rank_of(upper) >= ACE
-    return state.move == MOVE_ANY
-
-
-@jitable
 def largest_group(state: Record, pile: int) -> int:
     """How many of a pile's cards may move together."""
     end = end_of(state, pile)
@@ -164,10 +153,10 @@ def has_whole_run(state: Record, pile: int) -> bool:
 
 
 @jitable
-def may_deal(state: Record, targets: Record) -> bool:
+def may_deal(state: Record, gaps: int) -> bool:
     if state.stock == STOCK_TO_PILES:
-        return stock_size(state) > 0 and not (state.fill_gaps and targets.gaps)
-    return stock_size(state) > 0 or (state.drawn > 0 and state.pass_number != state.passes)
+        return stock_size(state) > 0 and not (state.fill_gaps and gaps)
+    return stock_size(state) > 0 or (state.drawn > 0 and has_pass_left(state))
 
 
 @jitable
@@ -228,18 +217,7 @@ def legal_moves(state: Record, moves: Array) -> None:
     for source in range(CELL if state.n_cells else WASTE, FOUNDATION + SUITS * state.take_back):
         _allow_loose_card(state, targets, moves, source)
     if state.stock:
-        allow(moves, deal_action(state), may_deal(state, targets))
-
-
-@jitable
-def deal_to_waste(state: Record) -> None:
-    """With the stock empty, turn the waste over."""
-    if stock_size(state):
-        state.drawn += min(int(state.draw), stock_size(state))
-    else:
-        state.drawn = 0
-        state.pass_number += 1
-        state.idle_turns += 1
+        allow(moves, deal_action(state), may_deal(state, targets.gaps))
 
 
 @subroutine
@@ -251,7 +229,7 @@ def deal_from_stock(state: Record) -> None:
         for pile in range(count):
             lay(state, pile, 1, hand[pile:])
     else:
-        deal_to_waste(state)
+        draw_or_turn_over(state, stock_size(state))
 
 
 @subroutine
@@ -296,24 +274,24 @@ def turn_up(state: Record, source: int) -> None:
 
 
 @subroutine
-def safe_move(state: Record) -> int:
-    """A whole run, or a safe card from a pile or a cell, that can go up; or NO_MOVE."""
+def move_up(state: Record, cards: int) -> int:
+    """The move that sends up a whole run, or one of a set of wanted cards from a pile or a cell; or NO_MOVE."""
     for pile in range(state.n_piles):
-        if state.safe >> top_card(state, pile) & 1 or has_whole_run(state, pile):
+        if cards >> top_card(state, pile) & 1 or has_whole_run(state, pile):
             return make_move(pile, 1, FOUNDATION)
     for cell in range(state.n_cells):
-        if state.safe >> state.cell[cell] & 1:
+        if cards >> state.cell[cell] & 1:
             return make_move(CELL + cell, 1, FOUNDATION)
     return NO_MOVE
 
 
 @subroutine
 def play_automatically(state: Record) -> None:
-    move = safe_move(state) if state.auto_play else NO_MOVE
+    move = move_up(state, state.safe) if state.auto_play else NO_MOVE
     while move != NO_MOVE:
         move_cards(state, move)
         turn_up(state, source_of(move))
-        move = safe_move(state)
+        move = move_up(state, state.safe)
 
 
 @subroutine

@@ -28,7 +28,6 @@ MOST_PILES = 13
 MOST_CELLS = 8
 MOST_CARDS = 2 * DECK
 TALON = MOST_PILES  # its index in `starts`, as if it were one more pile
-UNKNOWN = 1  # what stands for a card that the player does not know. It has rank 0, so it fits nowhere
 
 # A state holds each of a description's words as its index.
 BUILDS = ("alternate", "suit", "colour", "other_suit", "any")
@@ -40,8 +39,8 @@ EMPTY_TAKES_ANY, EMPTY_TAKES_KING, EMPTY_TAKES_NONE = range(3)
 STOCKS = ("none", "waste", "piles")
 NO_STOCK, STOCK_TO_WASTE, STOCK_TO_PILES = range(3)
 
-_ROW = 16  # values for the piles, which fill two words
-_LATER = (np.arange(_ROW) > np.arange(_ROW)[:, None]).astype(np.int8).view(np.int64)  # a 1 for each pile after one
+PILE_ITEMS = 16  # in an array with an item for each pile. As bytes they fill two words
+_LATER = np.triu(np.ones((PILE_ITEMS, PILE_ITEMS), np.int8), 1).view(np.int64)  # a 1 for each pile after one
 STATE = record_type(
     # Sets of cards that follow from `raised`.
     wanted=np.int64,  # those that a foundation needs next
@@ -50,8 +49,8 @@ STATE = record_type(
     pass_number=np.int32,
     passes=np.int32,  # 0 for no limit
     cards=(np.int8, MOST_CARDS + 8),  # then NO_CARD, with room to read a word past the last
-    starts=(np.int8, _ROW),  # where each pile starts in `cards`; then the talon; then the end
-    face_down=(np.int8, _ROW),
+    starts=(np.int8, PILE_ITEMS),  # where each pile starts in `cards`; then the talon; then the end
+    face_down=(np.int8, PILE_ITEMS),
     cell=(np.int8, MOST_CELLS),
     raised=(np.int8, CARD_LIMIT + SUITS),  # twins of each card on the foundations. Rank 0 counts the foundations
     cleared=np.int8,
@@ -84,6 +83,12 @@ STATE = record_type(
 )
 
 
+ALL_CARDS = sum(bit(card) for card in FULL_DECK)
+ALL_CLUBS = sum(bit(card) for card in FULL_DECK[::SUITS])
+LOWER_OF_SUIT = np.array([ALL_CLUBS << suit_of(card) & (bit(card) - 1) for card in range(CARD_LIMIT)])
+"""For each card, the set of those that must go up before it."""
+
+
 def _builds_on(build: int, card: int, host: int) -> bool:
     same_suit = suit_of(card) == suit_of(host)
     same_colour = is_red(card) == is_red(host)
@@ -108,7 +113,12 @@ for _build in range(len(BUILDS)):
                 ACCEPTS[_build, _host] |= bit(_card)
                 HOSTS[_build, _card] |= bit(_host)
 
-ALL_CLUBS = sum(bit(card) for card in FULL_DECK[::SUITS])
+CARRIERS = np.zeros((len(MOVES), *HOSTS.shape), np.int64)
+"""For each way to move and to build, and each card, the set of cards that may take it along if it lies on them."""
+CARRIERS[MOVE_RUN] = HOSTS
+CARRIERS[MOVE_SUIT_RUN] = HOSTS[BUILD_SUIT]
+CARRIERS[MOVE_ANY] = ALL_CARDS
+
 _ACES_AND_TWOS = bit(make_card(3, 0)) - 1
 _BYTE = 127  # masking a stored value widens it, and shows the compiler that it is no negative index
 
@@ -168,6 +178,40 @@ def hosts_of(state: Record, card: int) -> int:
 
 
 @jitable
+def accepts(state: Record, host: int, card: int) -> bool:
+    return hosts_of(state, card) >> host & 1 != 0
+
+
+@jitable
+def moves_with(state: Record, lower: int, upper: int) -> bool:
+    """Whether a face-up card may take the one that lies on it along."""
+    return CARRIERS[state.move & _BYTE, state.build & _BYTE, upper] >> lower & 1 != 0
+
+
+@jitable
+def continues_suit(under: int, card: int) -> bool:
+    """Whether a card lies on the next higher one of its suit."""
+    return under == card + SUITS
+
+
+@jitable
+def gaps_of(state: Record) -> int:
+    """The set of empty piles."""
+    gaps = 0
+    for pile in range(state.n_piles):
+        gaps |= bit(pile) * (size_of(state, pile) == 0)
+    return gaps
+
+
+@jitable
+def count_free_cells(state: Record) -> int:
+    count = 0
+    for cell in range(state.n_cells):
+        count += state.cell[cell] == NO_CARD
+    return count
+
+
+@jitable
 def free_cell(state: Record) -> int:
     """The leftmost, or -1."""
     for cell in range(state.n_cells):
@@ -187,7 +231,7 @@ def foundation_top(state: Record, suit: int) -> int:
 @jitable
 def _shift_later_piles(state: Record, pile: int, count: int) -> None:
     """Eight starts at a time. Each stays within its byte, so none carries into the next."""
-    for word in range(_ROW // 8):
+    for word in range(PILE_ITEMS // 8):
         store_word(state.starts, 8 * word, load_word(state.starts, 8 * word) + count * int(_LATER[pile, word]))
 
 

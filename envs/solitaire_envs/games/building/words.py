@@ -1,9 +1,10 @@
 """A described game in words: its rules, and why a move is illegal."""
 
 from solitaire_envs.core.cards import DECK, NO_CARD, card_name
-from solitaire_envs.games.building import memory, rules, table
-from solitaire_envs.games.building.description import Description
+from solitaire_envs.games.building import rules, table
 from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, move_of, source_of, target_of
+from solitaire_envs.games.language import Description
+from solitaire_envs.games.waste import explain_drawing, explain_passes, turns_left, waste_remarks
 from solitaire_envs.jit.compiling import Record
 
 _FITTING_SUIT = {
@@ -81,20 +82,12 @@ def _stock(full: Description) -> list[str]:
     if full["stock"] == "piles":
         lines = ["deal puts one stock card face up on each pile, from the left while they last."]
         return [*lines, "You may not deal while a pile is empty." if full["fill_gaps"] else "Empty piles get one too."]
-    drawn = "the next stock card" if full["draw"] == 1 else "the next three stock cards, or those that are left,"
-    lines = [f"deal turns {drawn} onto the waste.", "w>t1 moves the waste's top card to pile t1."]
+    lines = [explain_drawing(full), "w>t1 moves the waste's top card to pile t1."]
     if full["foundations"] == "cards":
         lines.append("w>f moves it to a foundation.")
     if full["cells"]:
         lines.append("w>c moves it to a free cell.")
-    if full["passes"] == 1:
-        return [*lines, "You go through the stock only once."]
-    limit = "any number of times" if full["passes"] is None else f"for {full['passes']} passes in all"
-    return [
-        *lines,
-        f"With an empty stock, deal turns the waste over to form the stock again, {limit}.",
-        "Turning the waste over twice with no move but deal in between loses the game.",
-    ]
+    return [*lines, *explain_passes(full)]
 
 
 def _sight(full: Description) -> list[str]:
@@ -108,18 +101,7 @@ def _sight(full: Description) -> list[str]:
 def remarks(state: Record) -> list[str]:
     if state.stock != table.STOCK_TO_WASTE:
         return []
-    left = memory.turns_left(state)
-    return waste_remarks(left if left < memory.MOST_TURNS_SHOWN else None, int(state.idle_turns))
-
-
-def waste_remarks(turns_left: int | None, idle_turns: int) -> list[str]:
-    """`turns_left` is None if they are too many to mention."""
-    lines = [] if turns_left is None else [f"Turns of the waste left: {turns_left}."]
-    if idle_turns == rules.STALEMATE:
-        lines.append("Stalemate.")
-    elif idle_turns:
-        lines.append("Turning the waste over again before another move loses.")
-    return lines
+    return waste_remarks(turns_left(state), int(state.idle_turns))
 
 
 def why_illegal(state: Record, action: int) -> str:

@@ -1,28 +1,31 @@
 """The columns that are no tallies: the facts of a row's move, and the rules in the table's row."""
 
-from solitaire_envs.core.cards import DECK, KING, NO_CARD, SUITS, bit, rank_of, suit_of
-from solitaire_envs.games.building.memory import turns_left
+from solitaire_envs.core.cards import DECK, KING, NO_CARD, SUITS, bit, rank_of
+from solitaire_envs.games.building.candidates import deals_freely
+from solitaire_envs.games.building.compound import drawn_in, move_in
 from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, source_of, target_of
 from solitaire_envs.games.building.rules import card_from, goes_up
 from solitaire_envs.games.building.table import (
-    ALL_CLUBS,
     EMPTY_TAKES_ANY,
     EMPTY_TAKES_KING,
+    LOWER_OF_SUIT,
     STOCK_TO_PILES,
     STOCK_TO_WASTE,
     TALON,
     accepted_by,
+    accepts,
     card_at,
+    continues_suit,
     end_of,
     first_face_up,
     size_of,
     start_of,
     top_card,
 )
+from solitaire_envs.games.waste import turns_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import clear, count_bits, highest_bit
-from solitaire_envs.menu.building.compound import deals_freely, drawn_in, move_in
-from solitaire_envs.menu.columns import Fact, Rule, Tally
+from solitaire_envs.menu.building.columns import Fact, Rule, Tally
 
 
 @jitable
@@ -43,27 +46,27 @@ def _note_source(table: Record, row: int, facts: Array) -> int:
     facts[Fact.SOURCE_FACE_DOWN] = table.face_down[source]
     facts[Fact.SOURCE_FACE_UP] = staying
     facts[Fact.UNCOVERED_RANK] = rank_of(under)
-    facts[Fact.SPLITS_RUN] = accepted_by(table, under) >> card_at(table, base) & 1
+    facts[Fact.SPLITS_RUN] = accepts(table, under, card_at(table, base))
     return card_at(table, base)
 
 
 @jitable
-def _note_target(table: Record, survey: Record, waiting: int, target: int, card: int, facts: Array) -> None:
+def _note_target(table: Record, surveys: Record, waiting: int, target: int, card: int, facts: Array) -> None:
     facts[Fact.TO_FOUNDATION] = target == FOUNDATION
     facts[Fact.TO_CELL] = target == CELL
     if target < CELL:
         host = top_card(table, target)
         facts[Fact.TO_GAP] = host == NO_CARD
-        facts[Fact.JOINS_SUIT] = host == card + SUITS
+        facts[Fact.JOINS_SUIT] = continues_suit(host, card)
         facts[Fact.COVERS_WANTED] = goes_up(table, host)
         facts[Fact.TARGET_FACE_DOWN] = table.face_down[target]
-        facts[Fact.TARGET_BREAKS] = survey.piles[target].tallies[Tally.BREAKS]
+        facts[Fact.TARGET_BREAKS] = surveys.piles[target].counts[Tally.BREAKS]
         facts[Fact.OTHERS_WAITING] = count_bits(accepted_by(table, host) & waiting & ~bit(card))
 
 
 @subroutine
-def note_facts(table: Record, survey: Record, waiting: int, row: int, single_moves: int, facts: Array) -> None:
-    """`table`, `survey` and the set of `waiting` cards are those before the move."""
+def note_facts(table: Record, surveys: Record, waiting: int, row: int, single_moves: int, facts: Array) -> None:
+    """`table`, `surveys` and the set of `waiting` cards are those before the move."""
     clear(facts)
     facts[Fact.IN_USE] = 1
     facts[Fact.SINGLE_MOVES] = single_moves
@@ -71,12 +74,12 @@ def note_facts(table: Record, survey: Record, waiting: int, row: int, single_mov
         facts[Fact.DEALS] = 1
         return
     card = _note_source(table, row, facts)
-    _note_target(table, survey, waiting, target_of(row), card, facts)
+    _note_target(table, surveys, waiting, target_of(row), card, facts)
     facts[Fact.RANK] = rank_of(card)
     facts[Fact.IS_KING] = rank_of(card) == KING
     facts[Fact.CARDS] = count_of(row)
     facts[Fact.STILL_NEEDED] = count_bits(accepted_by(table, card) & table.pending)
-    wanted_below = table.wanted & ALL_CLUBS << suit_of(card) & (bit(card + 1) - 1)
+    wanted_below = table.wanted & (LOWER_OF_SUIT[card] | bit(card))
     facts[Fact.RANKS_TO_WAIT] = rank_of(card) - rank_of(highest_bit(wanted_below)) if wanted_below else 0
 
 

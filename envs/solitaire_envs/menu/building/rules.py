@@ -2,45 +2,46 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import DECK, bit
-from solitaire_envs.core.game import Encoding
+from solitaire_envs.core.cards import DECK
 from solitaire_envs.games.building import knowledge, rules
 from solitaire_envs.games.building import table as described
-from solitaire_envs.games.building.table import TALON, UNKNOWN
-from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
+from solitaire_envs.games.building.candidates import CANDIDATES, deals_freely, list_candidates, placeable_cards
+from solitaire_envs.games.building.compound import (
+    LINE,
+    make_compound,
+    send_safe_cards_up,
+    start_line,
+    step,
+)
+from solitaire_envs.games.building.game import RULES
+from solitaire_envs.games.building.moves import ALL_PILES, DEAL, EVERYWHERE
+from solitaire_envs.games.unknown import UNKNOWN
+from solitaire_envs.jit.chance import mix
+from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import (
     CACHE_LINE,
     add_items,
     clear,
     copy_of,
-    copy_record,
     prefetch,
     subtract_items,
     unwritten,
 )
 from solitaire_envs.jit.seen import add_to_history, expect_to_add, in_history, is_among
-from solitaire_envs.menu.building.candidates import CANDIDATES, list_candidates
-from solitaire_envs.menu.building.compound import TRAIL, look_through_stock, play_row
+from solitaire_envs.jit.vectors import nonzero, union, vector_of
+from solitaire_envs.menu.building.columns import ROW_UNITS, TABLE_UNITS, Fact, Tally
 from solitaire_envs.menu.building.facts import note_facts, note_rules
-from solitaire_envs.menu.building.survey import SURVEY, lively_piles, position_key, survey_again
+from solitaire_envs.menu.building.surveys import SURVEYS, forget_surveys, survey_again
 from solitaire_envs.menu.building.tallies import TALLIES_TYPE, count_tallies
-from solitaire_envs.menu.columns import COLUMNS, FACTS, LIMIT, ROW_UNITS, ROWS, TABLE_UNITS, Fact, Tally
+from solitaire_envs.menu.columns import FACTS, ROWS
+from solitaire_envs.menu.rows import Menu, menu_state, row_dropper, show_in_units
 
-STATE = record_type(
-    table=described.STATE,
-    line=TRAIL,  # the single moves of the last step
-    n_rows=np.int64,
-    competing=np.int64,  # the rows that there would be, were there no limit
-    rows=(np.int32, ROWS + 1),  # and one more, for a row that competes for a place
-    table_counts=(np.int16, COLUMNS),
-    row_counts=(np.int16, (ROWS + 1, COLUMNS)),
-)
+STATE = menu_state(RULES.state, LINE, surveys=SURVEYS)
+"""The surveys last from step to step. `list_rows` renews those of the places that the line has changed."""
 _KEYS = record_type(keys=(np.int64, ROWS + 1))
 
-_USUAL_ROWS_BYTES = 6 * 2 * COLUMNS
-_EVERYWHERE = bit(TALON + 1) - 1
-_ROW_SCALES = 1 / ROW_UNITS
-_TABLE_SCALES = 1 / TABLE_UNITS
+_USUAL_ROWS_BYTES = 6 * STATE["table_counts"].itemsize
+_NEVER_LEFT_OUT = 1000
 
 
 @jitable
@@ -49,21 +50,10 @@ def _promise(counts: Array) -> int:
     change = counts[FACTS:]
     gains = 2 * (change[Tally.CLEARED] + change[Tally.GAPS] + change[Tally.FREE_CELLS]) + change[Tally.GROUPS_CAN_MOVE]
     burdens = 4 * change[Tally.FACE_DOWN] + 2 * change[Tally.BREAKS] + change[Tally.OFF_SUIT]
-    return 1000 if counts[Fact.DEALS] else gains - burdens
+    return _NEVER_LEFT_OUT if counts[Fact.DEALS] else gains - burdens
 
 
-@subroutine
-def _drop_least_promising(state: Record, keys: Array) -> None:
-    worst = 0
-    for row in range(state.n_rows):
-        if _promise(state.row_counts[row]) <= _promise(state.row_counts[worst]):
-            worst = row
-    state.n_rows -= 1
-    for row in range(worst, state.n_rows):
-        keys[row] = keys[row + 1]
-        state.rows[row] = state.rows[row + 1]
-        for column in range(COLUMNS):
-            state.row_counts[row, column] = state.row_counts[row + 1, column]
+_drop_least_promising = row_dropper(_promise)
 
 
 @jitable
@@ -75,6 +65,30 @@ def _unseen_cards(table: Record, known: Record) -> int:
     return cards
 
 
+@jitable
+def _piles_with_moves(table: Record, surveys: Record, gaps: int) -> int:
+    """The set of piles that may have one. Ruling out the others at a glance saves looking at their cards."""
+    if table.n_cells or table.by_runs:
+        return ALL_PILES
+    placeable = placeable_cards(table, union(vector_of(surveys.accepted)), gaps > 0)
+    return nonzero(vector_of(surveys.face_up) & placeable)
+
+
+@jitable
+def _play_row(table: Record, row: int, line: Record) -> bool:
+    """Make a row's compound move, and send safe cards up. False if it cannot be finished."""
+    start_line(line, False)
+    if not make_compound(table, row, line):
+        return False
+    send_safe_cards_up(table, line)
+    return True
+
+
+@jitable
+def _key_of(table: Record, places: int) -> int:
+    return knowledge.position_key(table, places, knowledge.stock_goes_to_piles(table))
+
+
 @subroutine
 def list_rows(state: Record, history: Array) -> int:
     """Try each candidate on what the player knows. With a `history`, leave out those that lead back into it."""
@@ -82,15 +96,13 @@ def list_rows(state: Record, history: Array) -> int:
         prefetch(state.row_counts, offset)
     known = copy_of(state.table)
     knowledge.forget_unknown(known)
-    unseen = _unseen_cards(state.table, known)
-    survey = unwritten(SURVEY)
-    survey.changed = 0
-    survey_again(known, survey, _EVERYWHERE)
-    here = position_key(known, survey)
+    here = _key_of(known, EVERYWHERE)
     if len(history):
-        expect_to_add(history, here)
+        expect_to_add(history, mix(here))
+    unseen = _unseen_cards(state.table, known)
+    survey_again(known, state.line.changed, state.surveys)
     tallies = unwritten(TALLIES_TYPE).tallies
-    count_tallies(known, survey, unseen, tallies[:])
+    waiting = count_tallies(known, state.surveys, unseen, tallies[:])
     clear(state.table_counts)
     add_items(state.table_counts[FACTS:], tallies)
     note_rules(known, state.table_counts[:FACTS])
@@ -99,69 +111,51 @@ def list_rows(state: Record, history: Array) -> int:
         return 0
 
     candidates = unwritten(CANDIDATES)
-    waiting = survey.waiting
-    list_candidates(known, waiting, lively_piles(known, survey), candidates)
+    list_candidates(known, _piles_with_moves(known, state.surveys, tallies[Tally.GAPS]), waiting, False, candidates)
     if len(history):
-        add_to_history(history, here)
+        add_to_history(history, mix(here))
     keys = unwritten(_KEYS).keys
-    trail = unwritten(TRAIL)
+    line = unwritten(LINE)
     for index in range(candidates.count):
-        row = candidates.rows[index]
+        row = candidates.moves[index]
         after = copy_of(known)
-        if not play_row(after, row, trail):
+        if not _play_row(after, row, line):
             continue
-        survey.changed = trail.touched
-        survey_again(after, survey, trail.touched)
-        key = position_key(after, survey)
+        key = mix(here - _key_of(known, line.changed) + _key_of(after, line.changed))
         if is_among(keys[: state.n_rows], key) or (len(history) and in_history(history, key)):
             continue
+        surveys = copy_of(state.surveys)
+        survey_again(after, line.changed, surveys)
         counts = state.row_counts[state.n_rows]
-        note_facts(known, survey, waiting, row, trail.length, counts[:FACTS])
-        count_tallies(after, survey, unseen, counts[FACTS:])
+        note_facts(known, state.surveys, waiting, row, line.length, counts[:FACTS])
+        count_tallies(after, surveys, unseen, counts[FACTS:])
         subtract_items(counts[FACTS:], tallies)
         keys[state.n_rows] = key
         state.rows[state.n_rows] = row
         state.n_rows += 1
         state.competing += 1
         if state.n_rows > ROWS:
-            _drop_least_promising(state, keys)
+            dropped = _drop_least_promising(state)
+            for later in range(dropped, state.n_rows):
+                keys[later] = keys[later + 1]
     return state.n_rows
 
 
 @jitable
-def _show_counts(counts: Array, scales: Array, out: Array) -> None:
-    limit = np.int16(LIMIT)
-    for column in range(COLUMNS):
-        out[column] = min(max(counts[column] * scales[column], np.float32(-limit)), np.float32(limit))
-
-
-@jitable
-def show_menu(state: Record, out: Array) -> None:
-    for row in range(state.n_rows):
-        _show_counts(state.row_counts[row], _ROW_SCALES, out[row])
-    clear(out[state.n_rows : ROWS])
-    _show_counts(state.table_counts, _TABLE_SCALES, out[ROWS])
-
-
-ENCODING = Encoding(show_menu, (ROWS + 1, COLUMNS), low=-LIMIT, high=LIMIT)
-
-
-@jitable
-def deal_number(state: Record, number: int) -> None:
-    rules.deal_number(state.table, number)
-
-
-@jitable
 def open_episode(state: Record) -> int:
-    """Returns the number of single moves made."""
-    look_through_stock(state.table, state.line)
+    """Where passes are unlimited, seeing the whole stock costs nothing. Returns the number of single moves made."""
+    start_line(state.line, False)
+    while deals_freely(state.table) and knowledge.stock_is_hidden(state.table):
+        step(state.table, DEAL, state.line)
+    forget_surveys(state.surveys)
+    state.line.changed = EVERYWHERE
     return state.line.length
 
 
 @jitable
 def play(state: Record, action: int) -> int:
     """Returns the number of single moves made."""
-    play_row(state.table, state.rows[action], state.line)
+    _play_row(state.table, state.rows[action], state.line)
     return state.line.length
 
 
@@ -171,19 +165,14 @@ def progress(state: Record) -> int:
     return rules.cleared(state.table) - knowledge.count_face_down(state.table)
 
 
-@driver
-def spell_rows(states: Array, trails: Array) -> None:
-    """Write the single moves of each row of `states[0]`, up to the first that turns up an unknown card."""
-    state = states[0]
-    known = copy_of(state.table)
-    knowledge.forget_unknown(known)
-    for row in range(state.n_rows):
-        trail = trails[row]
-        table = copy_of(known)
-        play_row(table, state.rows[row], trail)
-        copy_record(table, known)
-        for made in range(trail.length):
-            if knowledge.reveals(table, trail.actions[made]):
-                trail.length = made + 1
-                break
-            rules.play(table, trail.actions[made])
+MENU = Menu(
+    rules=RULES,
+    state=STATE,
+    open_episode=open_episode,
+    play=play,
+    list_rows=list_rows,
+    show=show_in_units(ROW_UNITS, TABLE_UNITS),
+    forget_unknown=knowledge.forget_unknown,
+    progress=progress,
+    full_progress=lambda game: game.to_clear + sum(game.fixed["dealt_face_down"]),
+)

@@ -1,0 +1,153 @@
+"""The survey of a position: what a card player counts in the piles. Everything that judges a position reads it.
+
+A *run* is a stretch of cards each of which lies on one that accepts it, its *host*. The lowest card of a run is its
+*base*, and a base that lies on a face-up card is a *break*. A *group* is a stretch that may move together.
+
+The survey is compiled into each of its readers, which then pays only for what it reads.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from solitaire_envs.core.cards import CARD_LIMIT, KING, NO_CARD, bit, make_card, rank_of
+from solitaire_envs.games.building.table import (
+    LOWER_OF_SUIT,
+    MOVE_ANY,
+    accepted_by,
+    accepts,
+    card_at,
+    continues_suit,
+    end_of,
+    first_face_up,
+    hosts_of,
+    moves_with,
+    start_of,
+)
+from solitaire_envs.games.unknown import UNKNOWN
+from solitaire_envs.jit.compiling import Record, jitable, record_type
+from solitaire_envs.jit.machine import scratch
+
+
+class Count(IntEnum):
+    """Of one pile, or summed over all. Those before OVER_WANTED are the menu's first tallies, in their order."""
+
+    FACE_DOWN = 0  # but for one that is turning up
+    PILES_FACE_DOWN = 1
+    FACE_DOWN_DEPTH = 2  # 1 for a pile's highest face-down card, 2 for the next, and so on
+    TURNING_UP = 3  # cards that a move has uncovered or dealt, and that the player has yet to see
+    GAPS = 4
+    BREAKS = 5
+    RISES = 6  # breaks that are not lower than the card under them
+    OFF_SUIT = 7  # cards on a host of another suit
+    SUIT_RUNS = 8  # pairs of cards that lie in one run in suit
+    OVER_OWN_SUIT = 9  # cards above a lower one of their suit
+    OVER_LOWER = 10  # cards above any lower one
+    OVER_HOST = 11  # breaks above one of their own hosts
+    BURDEN = 12  # for each break the face-up cards under it, weighted from 13 for an Ace to 1 for a King
+    COVERING = 13  # runs that lie over face-down cards
+    TIDY_PILES = 14  # those that are one run
+    TIDY_RANKS = 15  # of their bottom cards
+    OVER_WANTED = 16  # cards above one that a foundation needs next
+    OVER_ALL_HOSTS = 17  # breaks above every host that they have left
+    LOW_BOTTOMS = 18  # the ranks from a pile's bottom card up to a King, if it shows
+
+
+COUNTS = len(Count)
+SURVEY = record_type(
+    # Sets of cards.
+    face_up=np.int64,
+    tops=np.int64,
+    accepted=np.int64,  # by the top cards
+    bases=np.int64,
+    # Of one pile only.
+    loose=np.int64,  # the bases that could move, given room to carry the top run
+    off_suit=np.int64,  # the cards that may move with all that lies on them, and do not continue their suit
+    runs=np.int64,
+    top_run=np.int64,  # its length
+    groups=np.int64,  # in the top run
+    counts=(np.int16, COUNTS),
+)
+_LOWER_RANKS = np.array([bit(make_card(rank_of(card), 0)) - 1 for card in range(CARD_LIMIT)])
+
+
+@jitable
+def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
+    """Go up through a pile's face-up cards. Nothing branches, since no processor can foresee how cards lie."""
+    counts = survey.counts
+    under = NO_CARD
+    below = 0  # the set of cards passed
+    in_suit = weight_below = 0
+    for index in range(first, end):
+        card = card_at(table, index)
+        is_built = accepts(table, under, card)
+        is_break = (index > first) & (not is_built)
+        is_joined = moves_with(table, under, card)
+        is_in_suit = continues_suit(under, card)
+        hosts_left = hosts_of(table, card) & table.pending
+        in_suit = (in_suit + 1) * is_in_suit
+        counts[Count.RISES] += is_break & (rank_of(card) >= rank_of(under))
+        counts[Count.OFF_SUIT] += is_built & (not is_in_suit)
+        counts[Count.SUIT_RUNS] += in_suit
+        counts[Count.OVER_OWN_SUIT] += below & LOWER_OF_SUIT[card] != 0
+        counts[Count.OVER_LOWER] += below & _LOWER_RANKS[card] != 0
+        counts[Count.OVER_HOST] += (not is_built) & (below & hosts_of(table, card) != 0)
+        counts[Count.BURDEN] += weight_below * (not is_built)
+        counts[Count.OVER_WANTED] += below & table.wanted != 0
+        counts[Count.OVER_ALL_HOSTS] += (not is_built) & (hosts_left != 0) & (hosts_left & ~below == 0)
+        survey.runs += not is_built
+        survey.bases |= bit(card) * (not is_built)
+        survey.top_run = survey.top_run * is_built + 1
+        survey.groups = survey.groups * is_built + (not (is_built & is_joined))
+        survey.off_suit = survey.off_suit * is_joined | bit(card) * (not is_in_suit)
+        weight_below += KING + 1 - rank_of(card)
+        below |= bit(card)
+        under = card
+    survey.face_up = below
+
+
+@jitable
+def survey_pile(table: Record, pile: int, survey: Record) -> None:
+    """Fill a zeroed SURVEY. A card that is turning up may still lie face down, or already face up as UNKNOWN."""
+    lowest = first_face_up(table, pile)
+    end = end_of(table, pile)
+    face_down = lowest - start_of(table, pile)
+    top = card_at(table, end - 1) * (lowest < end)
+    is_uncovered = (lowest == end) & (face_down > 0)
+    is_unknown = top == UNKNOWN
+    face_down -= is_uncovered
+    _survey_cards(table, lowest, end - is_unknown, survey)
+
+    survey.tops = bit(top) * (top > UNKNOWN)
+    survey.accepted = accepted_by(table, top)
+    top_base = bit(card_at(table, end - survey.top_run))
+    survey.loose = (survey.bases if table.move == MOVE_ANY else top_base) * (top > UNKNOWN)
+    survey.off_suit *= top > UNKNOWN
+
+    counts = survey.counts
+    bottom_rank = rank_of(card_at(table, lowest))
+    is_tidy = (face_down == 0) & (survey.runs == 1)
+    counts[Count.FACE_DOWN] = face_down
+    counts[Count.PILES_FACE_DOWN] = face_down > 0
+    counts[Count.FACE_DOWN_DEPTH] = face_down * (face_down + 1) >> 1
+    counts[Count.TURNING_UP] = is_uncovered | is_unknown
+    counts[Count.GAPS] = start_of(table, pile) == end
+    counts[Count.BREAKS] = max(survey.runs - 1, 0)
+    counts[Count.COVERING] = survey.runs * (face_down > 0)
+    counts[Count.TIDY_PILES] = is_tidy
+    counts[Count.TIDY_RANKS] = is_tidy * bottom_rank
+    counts[Count.LOW_BOTTOMS] = ((face_down == 0) & (survey.runs > 0)) * (KING - bottom_rank)
+
+
+@jitable
+def survey_piles(table: Record, whole: Record) -> None:
+    """Fill a zeroed SURVEY with the sums of all piles' counts, and the unions of their sets."""
+    for pile in range(table.n_piles):
+        survey = scratch(SURVEY)
+        survey_pile(table, pile, survey)
+        whole.face_up |= survey.face_up
+        whole.tops |= survey.tops
+        whole.accepted |= survey.accepted
+        whole.bases |= survey.bases
+        for count in range(COUNTS):
+            whole.counts[count] += survey.counts[count]

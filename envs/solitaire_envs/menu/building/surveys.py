@@ -1,0 +1,114 @@
+"""The surveys of all piles side by side, and what the talon offers: all that the tallies need of a position.
+
+A row changes few places, so only those are surveyed again. Each fact lies in an array with an item for each pile, so
+that the tallies can weigh all piles at once.
+"""
+
+import numpy as np
+
+from solitaire_envs.core.cards import bit, rank_of
+from solitaire_envs.games.building.candidates import deals_freely, list_reach
+from solitaire_envs.games.building.moves import WASTE
+from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile
+from solitaire_envs.games.building.table import (
+    ALL_CARDS,
+    MOST_CARDS,
+    MOST_PILES,
+    MOVE_ANY,
+    PILE_ITEMS,
+    TALON,
+    card_at,
+    end_of,
+    first_face_up,
+    start_of,
+)
+from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
+from solitaire_envs.jit.machine import copy_record, load_word, lowest_bit, scratch
+
+DEEPEST = 8  # a card that lies deeper counts as lying so deep. So many fill a word
+FARTHEST_GAP = 12
+_TALLIED = int(Count.OVER_WANTED)  # the counts before it
+_BYTE_BITS = 8
+
+COUNTS = record_type(counts=(np.int16, _TALLIED))
+SURVEYS = record_type(
+    piles=(COUNTS, MOST_PILES),
+    # As in a SURVEY.
+    face_up=(np.int64, PILE_ITEMS),
+    accepted=(np.int64, PILE_ITEMS),
+    loose=(np.int64, PILE_ITEMS),
+    off_suit=(np.int64, PILE_ITEMS),
+    tops=(np.int64, PILE_ITEMS),
+    topmost=(np.int64, PILE_ITEMS),  # the DEEPEST top cards as bytes, with the top card last
+    # The talon.
+    in_reach=np.int64,
+    in_sight=np.int64,
+    waste_topmost=np.int64,
+    talon_ranks=np.int16,  # the sum of those in sight
+    n_places=np.int8,
+    places=(np.int8, MOST_CARDS),  # the sizes of the waste at which the cards in reach show
+    # More about each pile.
+    groups=(np.int8, PILE_ITEMS),
+    lowest=(np.int8, PILE_ITEMS),  # its lowest face-up card, if that is loose
+    to_clear=(np.int8, PILE_ITEMS),  # its face-down cards and its runs
+)
+
+
+@jitable
+def forget_surveys(surveys: Record) -> None:
+    """Until it is surveyed, a pile counts for nothing."""
+    copy_record(surveys, scratch(SURVEYS))
+    surveys.to_clear[:] = FARTHEST_GAP
+
+
+@jitable
+def _topmost(table: Record, first: int, end: int) -> int:
+    count = min(end - first, DEEPEST)
+    return load_word(table.cards, end - count) << _BYTE_BITS * (DEEPEST - count) if count else 0
+
+
+@jitable
+def _note_pile(table: Record, pile: int, surveys: Record) -> None:
+    survey = scratch(SURVEY)
+    survey_pile(table, pile, survey)
+    for count in range(_TALLIED):
+        surveys.piles[pile].counts[count] = survey.counts[count]
+    surveys.face_up[pile] = survey.face_up
+    surveys.accepted[pile] = survey.accepted
+    surveys.loose[pile] = survey.loose
+    surveys.off_suit[pile] = survey.off_suit
+    surveys.tops[pile] = survey.tops
+    surveys.groups[pile] = survey.groups
+    lowest = first_face_up(table, pile)
+    is_loose = (survey.loose != 0) & ((survey.runs == 1) | (table.move == MOVE_ANY))
+    surveys.lowest[pile] = card_at(table, lowest) * is_loose
+    surveys.topmost[pile] = _topmost(table, lowest, end_of(table, pile))
+    surveys.to_clear[pile] = survey.counts[Count.FACE_DOWN] + survey.runs + FARTHEST_GAP * survey.counts[Count.GAPS]
+
+
+@jitable
+def _note_talon(table: Record, surveys: Record) -> None:
+    first = start_of(table, TALON)
+    surveys.n_places = list_reach(table, deals_freely(table), surveys.places)
+    in_reach = 0
+    for index in range(surveys.n_places):
+        in_reach |= bit(card_at(table, first + surveys.places[index] - 1))
+    in_sight = ranks = 0
+    for index in range(first, end_of(table, TALON) if deals_freely(table) else first + table.drawn):
+        in_sight |= bit(card_at(table, index))
+        ranks += rank_of(card_at(table, index))
+    surveys.in_reach = in_reach & ALL_CARDS
+    surveys.in_sight = in_sight
+    surveys.talon_ranks = ranks
+    surveys.waste_topmost = 0 if deals_freely(table) else _topmost(table, first, first + table.drawn)
+
+
+@subroutine
+def survey_again(table: Record, places: int, surveys: Record) -> None:
+    """Bring the surveys of a set of places up to date."""
+    piles = places & (bit(table.n_piles) - 1)
+    while piles:
+        _note_pile(table, lowest_bit(piles), surveys)
+        piles &= piles - 1
+    if places & bit(WASTE):
+        _note_talon(table, surveys)
