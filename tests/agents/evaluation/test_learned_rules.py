@@ -35,7 +35,7 @@ def tuned(tmp_path_factory):
 
 @pytest.mark.filterwarnings("error")
 def test_a_fine_tuned_run_plays_its_earlier_games_by_their_own_rules(tuned, tmp_path):
-    spiderette = train(TINY | {"game": "spiderette", "init": tuned}, tmp_path)
+    spiderette = train(TINY | {"game": "spiderette", "init": tuned, "width": 96}, tmp_path)
     for run in tuned, spiderette:
         for result in evaluate("seen,whitehead", run, 1, max_steps=3):
             assert result.arena.options == result.arena.game.options
@@ -147,7 +147,7 @@ def test_no_game_of_a_dummy_vec_env_is_called_held_out(tmp_path):
 def test_weights_carry_over_only_within_a_vocabulary_of_tokens(tmp_path):
     spider = bundled_agent(find_game("spider"), {})
     with pytest.raises(InputError, match=r"trained on spider, and cannot play yukon"):
-        train("yukon", tmp_path, init=spider)
+        train("yukon", tmp_path, init=spider, steps=1, validation_deals="1000001")
     with pytest.raises(InputError, match="was made for yukon, and cannot play mine"):
         load_policy(bundled_agent(find_game("yukon"), {}), describe("scorpion") | {"name": "mine", "stock": "piles"})
 
