@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from solitaire_agents.support.screen import wrapped
+
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help="A game's name or id; file.toml or file.py:name for your own.")
 ]
@@ -50,16 +52,22 @@ def journal_for(outputs: Iterable[Path | None], inputs: Iterable[object], resume
     return journal.absolute()
 
 
+def _show_warning(message: Warning | str, *_: Any) -> None:
+    from solitaire_envs.core.errors import printable
+
+    print(wrapped(f"Warning: {printable(str(message))}"), file=sys.stderr)
+
+
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Print bad input, warnings and Ctrl-C as one line each. Any other exception is a bug, and keeps its traceback."""
+    """Print bad input, warnings and Ctrl-C as plain messages. Any other exception is a bug, and keeps its traceback."""
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        from solitaire_envs.core.errors import InputError, abridged, printable
+        from solitaire_envs.core.errors import InputError, abridged
 
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: print(f"Warning: {printable(str(message))}", file=sys.stderr)
+                warnings.showwarning = _show_warning
                 command(**arguments)
         except BrokenPipeError:
             raise

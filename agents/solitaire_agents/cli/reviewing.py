@@ -21,7 +21,7 @@ from solitaire_agents.support.settings import key_values
 
 def review(
     game: GameName,
-    policy: Annotated[str, typer.Option(metavar="SPEC", help="See `solitaire-rl list`.")],
+    policy: Annotated[str, typer.Option(metavar="SPEC", help="See `solitaire-rl list policies`.")],
     deals: Deals = None,
     option: RuleOptions = None,
     max_steps: Annotated[int | None, typer.Option(help="The step cap, if not the game's own.")] = None,

@@ -125,10 +125,6 @@ def default_policies(game: Game, options: Options, beside_described: bool = Fals
     return policies
 
 
-def rules_of_runs(game: Game, policies: Sequence[Any]) -> Options:  # OLD
-    return choose_rules(game, None, policies)
-
-
 def _naming(game: Game, games: Sequence[Game]) -> AbstractContextManager[None]:
     """An error about one of several games says which."""
     return naming(game.name if len(games) > 1 else None)

@@ -3,7 +3,7 @@
 import copy
 from functools import cache
 
-from solitaire_agents.policies.baselines import has_heuristic, heuristic_policy
+from solitaire_agents.policies.baselines import heuristic_policy
 from solitaire_agents.policies.bundled import bundled_agent
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.searching import search_policy
@@ -11,8 +11,6 @@ from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER, loa
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
-
-__all__ = ["built_in_policy", "has_heuristic"]
 
 _GENERALIST_VERSION = 1
 _AGENTS_VERSION = 3

@@ -135,10 +135,6 @@ class Training:
     curve_games: tuple[str, ...] = ()
     """The names of the games on which `curve` was measured."""
     history: History = UNKNOWN_HISTORY
-    games: tuple[Any, ...] = ()  # OLD
-
-    def trained_on(self, game: Game) -> bool:  # OLD
-        return bool(self.history.latest_of(game)) or (game.description or game.name) in self.games
 
 
 def trained_on(training: Training | None, game: Game, options: Options) -> bool | None:

@@ -99,11 +99,3 @@ def search_policy(game: Game, options: Options) -> SearchingPolicy:
         raise InputError(f"{game.title} hides cards, and has no formula to search by.")
     formula = Evaluator(_NO_WEIGHTS, FORMULA, planning.reach)
     return SearchingPolicy(game, options, formula, max(planning.formula_nodes, planning.reach), with_solver=True)
-
-
-def __getattr__(name: str) -> Any:  # OLD
-    if name not in ("NETWORK", "learned_policy"):
-        raise AttributeError(name)
-    from solitaire_agents.policies import learned
-
-    return getattr(learned, name)

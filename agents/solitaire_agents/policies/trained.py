@@ -13,6 +13,7 @@ from solitaire_agents.policies.fit import has_same_tokens, looks_alike
 from solitaire_agents.policies.history import History, Learned, Training, label_of
 from solitaire_agents.policies.learned import learned_policy, learned_shapes
 from solitaire_agents.policies.policy import Policy
+from solitaire_agents.support.errors import naming
 from solitaire_agents.support.stored import fields_of, read_tensors
 from solitaire_envs.core.deals import as_list
 from solitaire_envs.core.errors import InputError, one_of
@@ -23,12 +24,6 @@ from solitaire_envs.registry import find_game
 
 GENERALIST = "generalist"
 GENERALIST_FOLDER = Path(__file__).with_name(GENERALIST)
-
-
-def bundled_agent(game: Game, options: Options) -> Path | None:  # OLD
-    from solitaire_agents.policies import bundled
-
-    return bundled.bundled_agent(game, options)
 
 
 def games_in(recipe: Mapping[str, Any]) -> list[Any]:
@@ -54,7 +49,6 @@ def read_training(folder: Path) -> Training:
         heuristic_win_rate=description.get("heuristic_win_rate"),
         curve_games=tuple(description["curve_games"]),
         history=history,
-        games=tuple(each.stored for each in history.learned),  # OLD
     )
 
 
@@ -126,7 +120,7 @@ def load_trained(
 def _load_network(folder: Path, game: Game, recipe: dict[str, Any], weights: dict[str, Array], own: Any) -> Policy:
     import torch
 
-    from solitaire_agents.policies.neural.networks import build_network, check_size, weights_of
+    from solitaire_agents.policies.neural.networks import build_network, check_size, load_weights, weights_of
     from solitaire_agents.policies.neural.scoring import network_policy
 
     with _blaming(folder / DESCRIPTION):
@@ -135,7 +129,7 @@ def _load_network(folder: Path, game: Game, recipe: dict[str, Any], weights: dic
     with torch.random.fork_rng(devices=[]):  # loading must not disturb the user's random numbers
         network = build_network(game, encoding, width, depth, own)
     _check_fit(folder, weights, weights_of(network), own)
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    load_weights(network, weights)
     return network_policy(network.eval(), encoding, mask_repeats)
 
 
@@ -149,8 +143,5 @@ def _check_fit(folder: Path, weights: dict[str, Array], fresh: Mapping[str, Arra
 
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
-    with fields_of(path):
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+    with fields_of(path), naming(path):
+        yield

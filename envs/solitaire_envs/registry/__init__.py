@@ -1,6 +1,5 @@
 """The games that this process knows: one by one, in suites, and from users' own files."""
 
-from solitaire_envs.core.user_code import real_path  # OLD
 from solitaire_envs.registry.games import (
     GAMES,
     GameSpec,
@@ -28,7 +27,6 @@ __all__ = [
     "note_origin",
     "origins_of",
     "prepare_for_workers",
-    "real_path",
     "register",
     "register_built_in",
     "stored_form",

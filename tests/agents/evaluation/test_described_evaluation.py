@@ -46,7 +46,7 @@ def test_what_is_stored_of_a_menu_policy_replays_in_the_plain_env_under_the_same
         for move in record["moves"]:
             assert not (terminated or truncated)
             _, _, terminated, truncated, info = env.step(env.unwrapped.parse_action(move))
-        assert outcome[["won", "cleared", "moves"]].item() == (
+        assert outcome[["won", "cards_cleared", "moves"]].item() == (
             info["is_success"],
             info["cards_cleared"],
             len(record["moves"]),
@@ -88,8 +88,8 @@ def test_every_table_of_menu_results_shows_what_the_menu_alone_is_worth():
 
 @pytest.mark.parametrize("policy", [first_row, "random,encoding=menu"])
 def test_a_game_without_a_menu_says_so(policy):
-    with pytest.raises(InputError, match=r"Golf has no menu.*features, planes, cards"):
-        evaluate("golf", policy, 1)
+    with pytest.raises(InputError, match=r"Aces Up has no menu.*features, planes, cards"):
+        evaluate("aces_up", policy, 1)
 
 
 def test_a_model_of_the_menu_plays_any_building_game_and_one_of_single_moves_only_its_own(tmp_path):

@@ -146,7 +146,7 @@ def test_no_game_of_a_dummy_vec_env_is_called_held_out(tmp_path):
 
 def test_weights_carry_over_only_within_a_vocabulary_of_tokens(tmp_path):
     spider = bundled_agent(find_game("spider"), {})
-    with pytest.raises(InputError, match=r"trained on spider, and cannot play yukon"):
+    with pytest.raises(InputError, match=r"trained on spider, and its weights mean nothing in yukon"):
         train("yukon", tmp_path, init=spider, steps=1, validation_deals="1000001")
     with pytest.raises(InputError, match="was made for yukon, and cannot play mine"):
         load_policy(bundled_agent(find_game("yukon"), {}), describe("scorpion") | {"name": "mine", "stock": "piles"})

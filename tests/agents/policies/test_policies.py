@@ -6,9 +6,13 @@ import zlib
 import gymnasium as gym
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from helpers import GAMES, all_rules, name_of
 from solitaire_agents import evaluate, load_policy, solve
+from solitaire_agents.policies.sampling import Sampler, tickets_for
 from solitaire_envs import InputError
 
 SEARCHING = ["search", "pretrained", "pretrained+search"]
@@ -118,6 +122,27 @@ def test_sampling_is_repeatable_and_differs_from_the_best_move():
     )
     assert (first["pretrained,sample=true"] == second["pretrained,sample=true"]).all()
     assert (first["pretrained,sample=true"] != first["pretrained"]).any()
+
+
+@given(arrays(np.float64, 5, elements=st.sampled_from([0, 1e-12, 0.1, 1, 3])).filter(np.any))
+def test_the_sampler_draws_each_action_by_its_share(weights):
+    shares = np.tile(weights / weights.sum(), (4000, 1))
+    actions = Sampler(lambda *_: tickets_for(shares), np.arange(len(shares)))(None, shares > 0)
+    assert weights[actions].all()
+    assert np.bincount(actions, minlength=5) / len(shares) == pytest.approx(shares[0], abs=0.03)
+
+
+def test_needs_start_means_chance_or_memory():
+    needs = {"random": True, "heuristic": False, "generalist": False, "generalist,sample=true": True, "search": True}
+    assert {spec: load_policy(spec, "yukon").needs_start for spec in needs} == needs
+
+
+@pytest.mark.slow
+def test_nodes_is_one_budget_for_every_planner():
+    specs = ["pretrained", "pretrained,nodes=150", "pretrained,nodes=2000", "pretrained+search", "pretrained,nodes=5"]
+    own, same, larger, further, smaller, _ = evaluate("klondike", specs, "test:6").outcomes.values()
+    assert (own == same).all() and (larger == further).all()
+    assert (own != larger).any() and (own != smaller).any()
 
 
 def test_calling_a_built_in_policy_wrongly():

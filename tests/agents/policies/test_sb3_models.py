@@ -63,6 +63,10 @@ def test_models_that_saw_raw_observations_need_no_statistics(tmp_path):
         model.learn(64).save(tmp_path / "model.zip")
         assert cleared_by(f"sb3:{tmp_path}/model.zip") == cleared_by(model)
         assert "normalize" not in load_policy(model).settings()
+        model.save(tmp_path / "bare.zip", exclude=["_last_obs"])  # nothing shows what it saw
+        with pytest.raises(InputError, match="normalize=false"):
+            load_policy(f"sb3:{tmp_path}/bare.zip")
+        assert cleared_by(f"sb3:{tmp_path}/bare.zip,normalize=false") == cleared_by(model)
 
 
 @pytest.mark.parametrize("make", [gym.make, lambda game, **options: make_sb3_vec_env(game, 1, **options)])

@@ -47,6 +47,3 @@ class NetworkScorer(Scorer):
 
 def network_policy(module: nn.Module, encoding: str, mask_repeats: bool) -> ScoringPolicy:
     return ScoringPolicy(NetworkScorer(module), encoding, mask_repeats)
-
-
-NeuralPolicy = network_policy  # OLD
