@@ -15,6 +15,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["*.md", "docs/**.md", "results/*.md"]
 exclude_patterns = [".*", "build", "runs"]
+smartquotes = False  # they would make a dash of --deals
 myst_heading_anchors = 4  # as GitHub makes them, so one link serves both
 
 default_role = "code"  # for `name` in a docstring
@@ -43,6 +44,11 @@ def add_contents(app: Sphinx, page: str, source: list[str]) -> None:
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {part}\n\n{pages}\n```\n"
 
 
+def keep_intervals_whole(app: Sphinx, page: str, source: list[str]) -> None:
+    """A browser would break "(29.2–31.0)" at its dash."""
+    source[0] = re.sub(r"(?<=\d)–(?=\d)", "–\N{WORD JOINER}", source[0])
+
+
 def add_index(app: Sphinx, error: Exception | None) -> None:
     if error is None:
         shutil.copy(Path(app.outdir, f"{root_doc}.html"), Path(app.outdir, "index.html"))
@@ -50,4 +56,5 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", add_contents)
+    app.connect("source-read", keep_intervals_whole)
     app.connect("build-finished", add_index)
