@@ -263,7 +263,7 @@ def test_face_down_cards_and_the_waste(browser, page, open_cards):
 def test_users_text_stays_text_and_the_deals_are_listed(browser, report):
     path, result = report
     browser.open(path)
-    assert browser.run("document.title") == "solitaire-rl evaluation" and browser.texts("td")[0] == HOSTILE
+    assert browser.run("document.title") == "solitaire-rl evaluation" and browser.texts("td")[0] == f"{HOSTILE} •"
     lost_by_heuristic = result.deals[~result.outcomes["heuristic"]["won"] & (result.verdicts == "w")]
     assert ", ".join(map(str, lost_by_heuristic)) in browser.texts("ul")[-1]
 

@@ -160,8 +160,9 @@ function refresh(opened) {
 
 // A replay takes keys only while it is in sight. Home and End scroll a report, unless the reader is at that replay.
 function takesKey(section, key) {
-  const { top, bottom } = section.getBoundingClientRect();
-  const hasFocus = section.parentNode.contains(document.activeElement);
+  const captioned = section.parentNode;
+  const { top, bottom } = captioned.getBoundingClientRect();
+  const hasFocus = captioned.contains(document.activeElement);
   return key in KEYS && bottom > 0 && top < innerHeight && (hasFocus || key.startsWith("Arrow"));
 }
 
