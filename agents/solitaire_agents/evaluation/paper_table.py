@@ -19,7 +19,7 @@ def of_one_game(figures: Figures) -> PaperTable:
     labels = _labels(contenders)
     decimals = _decimals(contenders[0])
     deals = figures["results"][0]["episodes"]
-    rows = [["policy", f"wins of {deals:,}", "win rate, %", f"gain over {_baseline_label(figures, labels)}", "p"]]
+    rows = [[f"on {deals:,} deals", "wins", "win rate, %", f"gain over {_baseline_label(figures, labels)}", "p"]]
     for each in contenders:
         wins = "" if each.is_method else f"{each.results[0]['wins']:,}"
         p_value = "" if each.p_value is None else remarks.format_p_value(each.p_value)
@@ -84,7 +84,7 @@ def _labels(contenders: Sequence[Contender]) -> dict[str, str]:
     for each in contenders:
         taken = {form for name, forms in choices.items() if name != each.name for form in forms}
         label = next((form for form in choices[each.name] if form not in taken), each.title)
-        labels[each.name] = f"{label} ({len(each.results)} seeds)" if each.is_method else label
+        labels[each.name] = f"{label} ({len(each.results)}\N{NO-BREAK SPACE}seeds)" if each.is_method else label
     return labels
 
 

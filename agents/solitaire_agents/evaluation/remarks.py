@@ -179,8 +179,10 @@ def _on_training(games: Sequence[Figures]) -> Iterator[str]:
 def _share_learned(learned: Sequence[str], unknown: Sequence[str], played: int) -> str:
     if len(learned) == played:
         return "trained on all the games that it played"
+    if unknown and not learned:
+        return "has no record of whether it trained on these games"
     if not learned:
-        return "has no record of whether it trained on these games" if unknown else "trained on none of these games"
+        return "trained on none of these games under these rules"
     claim = f"trained on {len(learned)} of these games ({_listed(learned)})"
     return f"{claim}, and has no record of whether it did on {len(unknown)} more" if unknown else claim
 

@@ -137,6 +137,7 @@ def _local(package: Package, workers: int, patient: bool) -> Iterator[_Pool]:
 @contextmanager
 def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iterator[_Pool]:
     ray = import_extra("ray", "ray")
+    with_files = package.with_its_files()
     ours = not ray.is_initialized()
     if ours:
         settings: dict[str, Any] = {}
@@ -148,7 +149,7 @@ def _on_ray(package: Package, address: str, workers: int, patient: bool) -> Iter
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"Cannot reach Ray at {address!r}: {error}") from error
     task = ray.remote(max_retries=5)(_work_on_ray)
-    pickled = ray.put(package.with_its_files())
+    pickled = ray.put(with_files)
     pending: dict[Future[Any], Any] = {}
 
     def start(bundle: Any) -> Future[Any]:

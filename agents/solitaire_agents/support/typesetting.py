@@ -30,7 +30,7 @@ _ENCODER = latexencode.UnicodeToLatexEncoder(
 _TEXT_WIDTH = 345
 _COLUMN_GAP = 8
 _COLUMN_WIDTHS = range(110, 45, -1)  # a text that is wider than its column is set on several lines
-_GLYPHS = ((" .,:;()[]-", 3.4), ("0123456789abcdefgijklopqrstvxyz/_–?", 4.5), ("hnu", 4.8), ("%+−mw±=<>•†‡", 7.1))
+_GLYPHS = ((" \xa0.,:;()[]-", 3.4), ("0123456789abcdefgijklopqrstvxyz/_–?", 4.5), ("hnu", 4.8), ("%+−mw±=<>•†‡", 7.1))
 _WIDEST_GLYPH = 8.8
 _FIGURE = re.compile(r"(?P<value>\S*\d) (?P<interval>\([^a-z]*\))")
 
@@ -105,7 +105,7 @@ def _cell(text: str, place: int, widest: int) -> str:
 def _breakable(text: str, widest: int) -> str:
     """Lines break between words, and in a word that is too wide after its punctuation, or else anywhere."""
     pieces = [text]
-    for boundary in r"(?<= )", r"(?<=[/_,=+–])", "":
+    for boundary in "(?= )", r"(?<=[/_,=+–])", "":
         pieces = [part for each in pieces for part in (re.split(boundary, each) if _width(each) > widest else [each])]
     return r"\allowbreak{}".join(map(_ENCODER.unicode_to_latex, filter(None, pieces)))
 

@@ -98,7 +98,7 @@ def test_the_tables_say_which_games_a_policy_trained_on():
     }
     result = as_trained(evaluate(GAMES, dict.fromkeys(histories, first_legal), "test:5"), histories)
     assert "golfer trained on 1 of these games (golf)." in prose(result)
-    assert "stranger trained on none of these games." in prose(result)
+    assert "stranger trained on none of these games" in prose(result)
     assert "secretive has no record of whether it trained on these games." in prose(result)
     golf = str(result["golf"])
     assert re.search(r"(?m)^golfer • ", golf) and re.search(r"(?m)^secretive \? ", golf)
@@ -116,7 +116,7 @@ def test_seeds_on_a_suite_make_one_table_for_a_paper(cli, tmp_path):
 
     def table(*labels):
         cli("compare", "a.json", "--table", "a.tex", *labels)
-        lines = (tmp_path / "a.tex").read_text().replace(r"\allowbreak{}", "").splitlines()
+        lines = (tmp_path / "a.tex").read_text().replace(r"\allowbreak{}", "").replace("~", " ").splitlines()
         return "\n".join(line for line in lines if not line.startswith("%"))
 
     latex = table()
