@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from solitaire_agents.policies.neural.network import NEVER, Network
-from solitaire_envs.menu.columns import COLUMNS, ROWS, Fact
+from solitaire_envs.menu.columns import COLUMNS, IN_USE, ROWS
 
 OBSERVATION_SHAPE = (ROWS + 1, COLUMNS)
 
@@ -70,7 +70,7 @@ class MenuNetwork(Network):
         return self.assess(self.pack(observations))
 
     def pack(self, observations: Tensor) -> Menus:
-        owners, places = observations[:, :ROWS, Fact.IN_USE].nonzero().t().contiguous().unbind()
+        owners, places = observations[:, :ROWS, IN_USE].nonzero().t().contiguous().unbind()
         rows = observations.reshape(-1, COLUMNS).index_select(0, owners * (ROWS + 1) + places)
         return Menus(observations[:, ROWS].clone(), rows, owners, places)
 
