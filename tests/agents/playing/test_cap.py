@@ -1,0 +1,38 @@
+"""The cap on single moves, where one step makes several."""
+
+import numpy as np
+import pytest
+
+from solitaire_agents import evaluate, load_policy
+from solitaire_agents.playing.arena import Arena, play_batch
+from solitaire_envs.registry import find_game
+from solitaire_envs.runtime.batch import Batch
+
+
+@pytest.mark.parametrize("name", ["klondike", "pyramid"])
+@pytest.mark.parametrize("cap", [1, 5, 8, 40, 90])
+def test_a_game_ends_at_the_cap_where_its_single_moves_would(name, cap):
+    game = find_game(name)
+    policy = load_policy("random,encoding=menu", game)
+    deals = np.arange(1, 41)
+    whole = play_batch(Arena(game, game.options, 5000), policy, deals, keep_moves=True)
+    capped = play_batch(Arena(game, game.options, cap), policy, deals, keep_moves=True)
+    is_longer = whole.outcomes["moves"] > cap
+    assert capped.outcomes["truncated"][is_longer].all() and not capped.outcomes["won"][is_longer].any()
+    assert (capped.outcomes[~is_longer] == whole.outcomes[~is_longer]).all() and is_longer.any()
+    for deal, outcome, line, all_moves in zip(deals, capped.outcomes, capped.lines(), whole.lines(), strict=True):
+        assert line.tolist() == all_moves[:cap].tolist()
+        plain = Batch(game, 1, encoding="cards", on_illegal="raise")
+        plain.start(deal=int(deal))
+        for action in line:
+            plain.step([action])
+        assert plain.show().info()["cards_cleared"] == outcome["cards_cleared"]
+
+
+@pytest.mark.slow
+def test_the_default_cap_leaves_room_for_the_menus_own_dealing():
+    def outcomes(**cap):
+        return evaluate("indian", "generalist", "test:100", options={"passes": None}, **cap).outcomes["generalist"]
+
+    assert outcomes()["won"].sum() == outcomes(max_steps=100_000)["won"].sum() == 98
+    assert outcomes(max_steps=2000)["won"].sum() == 88
