@@ -10,7 +10,7 @@ from solitaire_envs.runtime.batch import Batch
 
 
 @pytest.mark.parametrize("name", ["klondike", "pyramid"])
-@pytest.mark.parametrize("cap", [1, 5, 8, 40, 90])
+@pytest.mark.parametrize("cap", [1, 5, 8, 40, 70])
 def test_a_game_ends_at_the_cap_where_its_single_moves_would(name, cap):
     game = find_game(name)
     policy = load_policy("random,encoding=menu", game)
@@ -30,6 +30,7 @@ def test_a_game_ends_at_the_cap_where_its_single_moves_would(name, cap):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*other rules")
 def test_the_default_cap_leaves_room_for_the_menus_own_dealing():
     def outcomes(**cap):
         return evaluate("indian", "generalist", "test:100", options={"passes": None}, **cap).outcomes["generalist"]

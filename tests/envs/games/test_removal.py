@@ -294,6 +294,7 @@ def test_every_illegal_move_has_a_reason(name):
         assert env.batch.game.why_illegal(env.batch.states(0)[0], int(action)).endswith(".")
 
 
+@pytest.mark.filterwarnings("ignore:An illegal")
 def test_a_text_player_may_name_a_pair_in_either_order():
     env = TextPlay(SolitaireEnv(PEAK, encoding="cards"))
     env.reset(options={"position": {"shape": ["KC", "6C", "7C"], "stock": [], "waste": [], "pass": 1}})

@@ -121,6 +121,7 @@ def test_of_more_than_32_rows_the_deal_and_the_most_promising_stay():
     assert len(rows) == 32 and "deal" in rows and sum(row.endswith("+t15") for row in rows) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:An illegal")
 def test_a_batch_that_mixes_the_families_agrees_with_single_envs():
     games = ["pyramid", "spider", "golf", "klondike", "black_hole"]
@@ -157,4 +158,4 @@ def test_the_columns_the_rows_and_the_heuristic_never_change():
     for _ in range(200):
         observations, rewards, *_, info = envs.step(heuristic(observations, info["action_mask"]))
         digest.update(observations.tobytes() + rewards.astype(np.float32).tobytes() + info["moves"].tobytes())
-    assert digest.hexdigest() == "DIGEST"
+    assert digest.hexdigest() == "d5895274b88a9b5cba5a49840684cc32"

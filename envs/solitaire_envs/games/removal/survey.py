@@ -24,7 +24,7 @@ from solitaire_envs.games.removal.table import (
     top_card,
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.counts import items_above, sum_over  # noqa: F401
+from solitaire_envs.jit.counts import items_above
 from solitaire_envs.jit.machine import add_items, copy_bytes, scratch
 
 _BY_RANK = (np.int8, RANK_LIMIT)
