@@ -1,6 +1,7 @@
 """Removal games: their language, their engine, and its agreement with Golf."""
 
 import json
+import re
 from collections import Counter
 
 import gymnasium as gym
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import solitaire_envs
-from helpers import DECK, legal, piles, play, python, random_action
+from helpers import DECK, ROOT, legal, piles, play, python, random_action
 from solitaire_envs import InputError, Simulator, TextPlay, describe, invent
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.registry import GAMES, find_game
@@ -312,3 +313,11 @@ env = gym.make("InventedRemoval123-v0")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
     assert python("-c", script).stderr == ""
+
+
+@pytest.mark.slow
+def test_the_manuals_removal_game_runs(cli, tmp_path):
+    page = (ROOT / "docs/descriptions.md").read_text()
+    description, command = [block for block in re.findall(r"```\w+\n(.*?)```", page, re.S) if "twin_peaks" in block]
+    (tmp_path / "twin_peaks.toml").write_text(description)
+    assert "Twin Peaks" in cli(*command.split()[1:])
