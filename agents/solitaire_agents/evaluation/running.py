@@ -4,6 +4,7 @@
 here or on workers, and saves it for `resuming`. `result` holds what came of it.
 """
 
+import collections
 import functools
 import itertools
 import os
@@ -104,10 +105,15 @@ def run(
             for index in range(len(match.players))
         ]
     with closing(_play(tasks, workers, ray)) as finished, progress_bar() as bar:
-        progress = bar.add_task("starting", total=sum(len(task.to_play) for task in tasks))
+        unfinished = collections.deque(task for task in tasks if not task.is_done)
+        progress = bar.add_task(
+            unfinished[0].title if unfinished else "", total=sum(len(task.to_play) for task in tasks)
+        )
         for task, first, played in finished:
             task.add(first, played)
-            bar.update(progress, advance=1, description=task.title)
+            while len(unfinished) > 1 and unfinished[0].is_done:
+                unfinished.popleft()
+            bar.update(progress, advance=1, description=unfinished[0].title)
             if announce and task.is_done:
                 bar.console.out(task.score(), highlight=False)
     return [_evaluation(match, [task.entry() for task in tasks if task.match is match]) for match in matches]
