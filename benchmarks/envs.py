@@ -77,6 +77,14 @@ def menu(repeats: int) -> None:
     print(f"Under random play in seen, more than 32 rows compete in {crowded:.4%} of the steps.\n")
 
 
+def removal(repeats: int) -> None:
+    names = "Klondike-v0", "TriPeaks-v0", "Pyramid-v0"
+    for encoding, steps in ("cards", 400), ("menu", 100):
+        rates = interleave({name: vector(name, steps=steps, encoding=encoding) for name in names}, repeats)
+        rows = [(name, spread(rates[name]), ratio(rates[name], rates[names[0]])) for name in names]
+        print_table([f"1,024 envs, {encoding}", "Steps a second", "Ratio to Klondike-v0"], rows)
+
+
 def _steps_of_each_game(steps: int = 300) -> tuple[np.ndarray, float]:
     """Each game's share of the steps of a mixed batch, and the share of steps at which the menu overflows."""
     envs, rng = gym.make_vec("Solitaire-v0", 1024, games="seen"), np.random.default_rng(0)
@@ -198,7 +206,20 @@ def threads(repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    in_order = threads, peers, klondike, described, menu, mask_repeats, planes, scaling, memory, start_up, compiling
+    in_order = (
+        threads,
+        peers,
+        klondike,
+        described,
+        menu,
+        removal,
+        mask_repeats,
+        planes,
+        scaling,
+        memory,
+        start_up,
+        compiling,
+    )
     parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
