@@ -76,7 +76,8 @@ def _box(spot: Spot, colour: bool) -> list[list[_Cell]]:
         return [[], _cells(f"{spot.name}*", None)] if spot.marked else []
     (card,) = spot.cards
     border = _FINE_BORDER if colour else _PLAIN_BORDER
-    left, right = "[]" if spot.face_down and card != FACE_DOWN and not colour else border.side * 2
+    is_bracketed = spot.face_down and card != FACE_DOWN and not colour
+    left, right = ("[", "]") if is_bracketed else (border.side, border.side)
     face = "#" * _INSIDE if card == FACE_DOWN else card_face(card) if colour else card_name(card)
     inside = colours_of(card, bool(spot.face_down), bool(spot.covered_by)) if colour else None
     edge = inside._replace(ink=GREY) if inside and card != FACE_DOWN else inside
