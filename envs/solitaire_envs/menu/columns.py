@@ -3,8 +3,6 @@
 A row holds facts of its move, and then the change in each tally. The table's row holds the rules, and then the tallies.
 """
 
-from enum import IntEnum
-
 ROWS = 32
 FACTS = 24
 TALLIES = 48
@@ -14,4 +12,3 @@ LIMIT = 4
 IN_USE = 0
 """The column that is 1 in every row that holds a move."""
 
-Fact = IntEnum("Fact", {"IN_USE": IN_USE})

@@ -214,7 +214,7 @@ def arrange(state: Record, move: int, outcome: int) -> None:
 @jitable
 def key(state: Record) -> int:
     """The order of the piles counts only if the player knows which card each will be dealt."""
-    return position_key(state, EVERYWHERE, stock_goes_to_piles(state) and state.open_cards)
+    return position_key(state, stock_goes_to_piles(state) and state.open_cards)
 
 
 MOVES = Moves(

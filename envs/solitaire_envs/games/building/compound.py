@@ -66,6 +66,7 @@ MOST_SINGLE_MOVES = 2 * MOST_CARDS + 4 * RANKS  # dealing and sending up, or car
 LINE = record_type(
     length=np.int64,
     changed=np.int64,  # a set of places, in which WASTE stands for the whole talon
+    sources=np.int64,  # of those, the ones that cards have left. The others have only grown
     to_afterstate=np.bool_,  # if so, no card turns up and none goes up by itself
     actions=(np.int16, MOST_SINGLE_MOVES),
 )
@@ -112,6 +113,7 @@ def must_be_carried(table: Record, move: int) -> bool:
 def start_line(line: Record, to_afterstate: bool) -> None:
     line.length = 0
     line.changed = 0
+    line.sources = 0
     line.to_afterstate = to_afterstate
 
 
@@ -124,11 +126,13 @@ def step(table: Record, move: int, line: Record) -> None:
         line.changed |= bit(WASTE) | ALL_PILES * (table.stock == STOCK_TO_PILES)
     else:
         line.changed |= bit(source_of(move)) | bit(target_of(move))
+        line.sources |= bit(source_of(move))
     if not line.to_afterstate:
         cleared = table.cleared
         make(table, move)
         if table.auto_play and table.cleared != cleared:
             line.changed |= ALL_PILES | ALL_CELLS
+            line.sources |= ALL_PILES | ALL_CELLS
     elif move != DEAL:
         move_cards(table, move)
     elif not deals_blind(table):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, bit, suit_of
-from solitaire_envs.games.building.moves import ALL_CELLS, CELL, DEAL, WASTE, move_of, source_of
+from solitaire_envs.games.building.moves import ALL_CELLS, CELL, DEAL, EVERYWHERE, WASTE, move_of, source_of
 from solitaire_envs.games.building.rules import HAND, make
 from solitaire_envs.games.building.table import (
     MOST_PILES,
@@ -17,9 +17,10 @@ from solitaire_envs.games.building.table import (
 )
 from solitaire_envs.games.unknown import COUNTS, UNKNOWN, list_twins, replace_unknown, shuffle_cards
 from solitaire_envs.jit.chance import hash_bytes, mix, random_table
-from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
+from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_of, load_word, lowest_bit, scratch, store_word
 
+KEY_PARTS = record_type(piles=(np.int64, MOST_PILES), cells=np.int64, talon=np.int64)
 _COUNT_BITS = 8  # hold any number of cards
 _SUM_BITS = 6  # are shifted out of a hash, so that the sum of one for each place fits a word
 _WORD = 8  # cards are read and written so many at a time
@@ -159,23 +160,36 @@ def stock_goes_to_piles(state: Record) -> bool:
 
 
 @subroutine
-def position_key(state: Record, places: int, keeps_order: bool) -> int:
-    """Equal for positions that differ only in the order of the cells, or of piles with no face-down card.
+def change_of_key(state: Record, places: int, keeps_order: bool, parts: Record) -> int:
+    """Renew the KEY_PARTS of a set of places, and return by how much their sum has changed.
 
-    With `keeps_order`, the order of all piles counts. The key is a sum over a set of places, so that it can follow a
-    move by the few that have changed. The foundations need no part, since they hold whatever the others do not.
+    That sum is a key which is equal for positions that differ only in the order of the cells, or of piles with no
+    face-down card. With `keeps_order`, the order of all piles counts. The foundations need no part, since they hold
+    whatever the other places do not.
     """
-    digest = 0
+    change = 0
     piles = places & (bit(state.n_piles) - 1)
     while piles:
         pile = lowest_bit(piles)
         piles &= piles - 1
         salt = _pile_salt(state, pile, keeps_order | (state.face_down[pile] > 0))
-        digest += hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt) >> _SUM_BITS
+        part = hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt) >> _SUM_BITS
+        change += part - parts.piles[pile]
+        parts.piles[pile] = part
     if places & ALL_CELLS:
+        part = 0
         for cell in range(state.n_cells):
-            digest += _CELL_KEYS[state.cell[cell]]
+            part += _CELL_KEYS[state.cell[cell]]
+        change += part - parts.cells
+        parts.cells = part
     if places & bit(WASTE):
         salt = ~_talon_counts(state)  # negative, unlike any pile's
-        digest += hash_cards(state, start_of(state, TALON), first_unknown_in_talon(state), salt) >> _SUM_BITS
-    return digest
+        part = hash_cards(state, start_of(state, TALON), first_unknown_in_talon(state), salt) >> _SUM_BITS
+        change += part - parts.talon
+        parts.talon = part
+    return change
+
+
+@jitable
+def position_key(state: Record, keeps_order: bool) -> int:
+    return change_of_key(state, EVERYWHERE, keeps_order, scratch(KEY_PARTS))

@@ -277,7 +277,7 @@ def turn_up(state: Record, source: int) -> None:
 def move_up(state: Record, cards: int) -> int:
     """The move that sends up a whole run, or one of a set of wanted cards from a pile or a cell; or NO_MOVE."""
     for pile in range(state.n_piles):
-        if cards >> top_card(state, pile) & 1 or has_whole_run(state, pile):
+        if has_whole_run(state, pile) if state.by_runs else cards >> top_card(state, pile) & 1:
             return make_move(pile, 1, FOUNDATION)
     for cell in range(state.n_cells):
         if cards >> state.cell[cell] & 1:

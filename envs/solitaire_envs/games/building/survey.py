@@ -66,6 +66,10 @@ SURVEY = record_type(
     runs=np.int64,
     top_run=np.int64,  # its length
     groups=np.int64,  # in the top run
+    # What it takes to go on with more cards.
+    cards=np.int64,  # the face-up ones surveyed
+    in_suit=np.int64,  # the cards under the last one that form a run in suit with it
+    weight=np.int64,  # of them all, as in BURDEN
     counts=(np.int16, COUNTS),
 )
 _LOWER_RANKS = np.array([bit(make_card(rank_of(card), 0)) - 1 for card in range(CARD_LIMIT)])
@@ -75,24 +79,23 @@ _LOWER_RANKS = np.array([bit(make_card(rank_of(card), 0)) - 1 for card in range(
 def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
     """Go up through a pile's face-up cards. Nothing branches, since no processor can foresee how cards lie."""
     counts = survey.counts
-    under = NO_CARD
-    below = 0  # the set of cards passed
-    in_suit = weight_below = 0
-    for index in range(first, end):
+    under = card_at(table, first + survey.cards - 1) if survey.cards else NO_CARD
+    for index in range(first + survey.cards, end):
         card = card_at(table, index)
+        below = survey.face_up
         is_built = accepts(table, under, card)
-        is_break = (index > first) & (not is_built)
+        is_break = (under != NO_CARD) & (not is_built)
         is_joined = moves_with(table, under, card)
         is_in_suit = continues_suit(under, card)
         hosts_left = hosts_of(table, card) & table.pending
-        in_suit = (in_suit + 1) * is_in_suit
+        survey.in_suit = (survey.in_suit + 1) * is_in_suit
         counts[Count.RISES] += is_break & (rank_of(card) >= rank_of(under))
         counts[Count.OFF_SUIT] += is_built & (not is_in_suit)
-        counts[Count.SUIT_RUNS] += in_suit
+        counts[Count.SUIT_RUNS] += survey.in_suit
         counts[Count.OVER_OWN_SUIT] += below & LOWER_OF_SUIT[card] != 0
         counts[Count.OVER_LOWER] += below & _LOWER_RANKS[card] != 0
         counts[Count.OVER_HOST] += (not is_built) & (below & hosts_of(table, card) != 0)
-        counts[Count.BURDEN] += weight_below * (not is_built)
+        counts[Count.BURDEN] += survey.weight * (not is_built)
         counts[Count.OVER_WANTED] += below & table.wanted != 0
         counts[Count.OVER_ALL_HOSTS] += (not is_built) & (hosts_left != 0) & (hosts_left & ~below == 0)
         survey.runs += not is_built
@@ -100,15 +103,18 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
         survey.top_run = survey.top_run * is_built + 1
         survey.groups = survey.groups * is_built + (not (is_built & is_joined))
         survey.off_suit = survey.off_suit * is_joined | bit(card) * (not is_in_suit)
-        weight_below += KING + 1 - rank_of(card)
-        below |= bit(card)
+        survey.weight += KING + 1 - rank_of(card)
+        survey.face_up |= bit(card)
         under = card
-    survey.face_up = below
+    survey.cards = end - first
 
 
 @jitable
 def survey_pile(table: Record, pile: int, survey: Record) -> None:
-    """Fill a zeroed SURVEY. A card that is turning up may still lie face down, or already face up as UNKNOWN."""
+    """Fill a zeroed SURVEY; or complete that of the same pile, from before some cards were put on it.
+
+    A card that is turning up may still lie face down, or already face up as UNKNOWN.
+    """
     lowest = first_face_up(table, pile)
     end = end_of(table, pile)
     face_down = lowest - start_of(table, pile)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import DECK
+from solitaire_envs.core.cards import ACE, DECK, cards_of_rank
 from solitaire_envs.games.building import knowledge, rules
 from solitaire_envs.games.building import table as described
 from solitaire_envs.games.building.candidates import CANDIDATES, deals_freely, list_candidates, placeable_cards
@@ -23,7 +23,9 @@ from solitaire_envs.jit.machine import (
     add_items,
     clear,
     copy_of,
+    copy_record,
     prefetch,
+    scratch,
     subtract_items,
     unwritten,
 )
@@ -36,11 +38,12 @@ from solitaire_envs.menu.building.tallies import TALLIES_TYPE, count_tallies
 from solitaire_envs.menu.columns import FACTS, ROWS
 from solitaire_envs.menu.rows import Menu, menu_state, row_dropper, show_in_units
 
-STATE = menu_state(RULES.state, LINE, surveys=SURVEYS)
-"""The surveys last from step to step. `list_rows` renews those of the places that the line has changed."""
+STATE = menu_state(RULES.state, LINE, surveys=SURVEYS, key_parts=knowledge.KEY_PARTS, key=np.int64)
+"""The surveys and the key last from step to step. `list_rows` renews them for the places that the line has changed."""
 _KEYS = record_type(keys=(np.int64, ROWS + 1))
 
 _USUAL_ROWS_BYTES = 6 * STATE["table_counts"].itemsize
+_KEPT_BYTES = SURVEYS.itemsize + knowledge.KEY_PARTS.itemsize
 _NEVER_LEFT_OUT = 1000
 
 
@@ -66,12 +69,13 @@ def _unseen_cards(table: Record, known: Record) -> int:
 
 
 @jitable
-def _piles_with_moves(table: Record, surveys: Record, gaps: int) -> int:
+def _piles_with_moves(table: Record, surveys: Record, tallies: Array) -> int:
     """The set of piles that may have one. Ruling out the others at a glance saves looking at their cards."""
-    if table.n_cells or table.by_runs:
+    if tallies[Tally.FREE_CELLS]:
         return ALL_PILES
-    placeable = placeable_cards(table, union(vector_of(surveys.accepted)), gaps > 0)
-    return nonzero(vector_of(surveys.face_up) & placeable)
+    placeable = placeable_cards(table, union(vector_of(surveys.accepted)), tallies[Tally.GAPS] > 0)
+    may_end_a_run = cards_of_rank(ACE) * table.by_runs
+    return nonzero(vector_of(surveys.face_up) & placeable | vector_of(surveys.tops) & may_end_a_run)
 
 
 @jitable
@@ -85,8 +89,8 @@ def _play_row(table: Record, row: int, line: Record) -> bool:
 
 
 @jitable
-def _key_of(table: Record, places: int) -> int:
-    return knowledge.position_key(table, places, knowledge.stock_goes_to_piles(table))
+def _change_of_key(table: Record, line: Record, parts: Record) -> int:
+    return knowledge.change_of_key(table, line.changed, knowledge.stock_goes_to_piles(table), parts)
 
 
 @subroutine
@@ -96,11 +100,11 @@ def list_rows(state: Record, history: Array) -> int:
         prefetch(state.row_counts, offset)
     known = copy_of(state.table)
     knowledge.forget_unknown(known)
-    here = _key_of(known, EVERYWHERE)
+    state.key += _change_of_key(known, state.line, state.key_parts)
     if len(history):
-        expect_to_add(history, mix(here))
+        expect_to_add(history, mix(state.key))
     unseen = _unseen_cards(state.table, known)
-    survey_again(known, state.line.changed, state.surveys)
+    survey_again(known, state.line, state.surveys)
     tallies = unwritten(TALLIES_TYPE).tallies
     waiting = count_tallies(known, state.surveys, unseen, tallies[:])
     clear(state.table_counts)
@@ -111,9 +115,9 @@ def list_rows(state: Record, history: Array) -> int:
         return 0
 
     candidates = unwritten(CANDIDATES)
-    list_candidates(known, _piles_with_moves(known, state.surveys, tallies[Tally.GAPS]), waiting, False, candidates)
+    list_candidates(known, _piles_with_moves(known, state.surveys, tallies), waiting, False, candidates)
     if len(history):
-        add_to_history(history, mix(here))
+        add_to_history(history, mix(state.key))
     keys = unwritten(_KEYS).keys
     line = unwritten(LINE)
     for index in range(candidates.count):
@@ -121,11 +125,11 @@ def list_rows(state: Record, history: Array) -> int:
         after = copy_of(known)
         if not _play_row(after, row, line):
             continue
-        key = mix(here - _key_of(known, line.changed) + _key_of(after, line.changed))
+        key = mix(state.key + _change_of_key(after, line, copy_of(state.key_parts)))
         if is_among(keys[: state.n_rows], key) or (len(history) and in_history(history, key)):
             continue
         surveys = copy_of(state.surveys)
-        survey_again(after, line.changed, surveys)
+        survey_again(after, line, surveys)
         counts = state.row_counts[state.n_rows]
         note_facts(known, state.surveys, waiting, row, line.length, counts[:FACTS])
         count_tallies(after, surveys, unseen, counts[FACTS:])
@@ -148,6 +152,8 @@ def open_episode(state: Record) -> int:
     while deals_freely(state.table) and knowledge.stock_is_hidden(state.table):
         step(state.table, DEAL, state.line)
     forget_surveys(state.surveys)
+    copy_record(state.key_parts, scratch(knowledge.KEY_PARTS))
+    state.key = 0
     state.line.changed = EVERYWHERE
     return state.line.length
 
@@ -155,6 +161,8 @@ def open_episode(state: Record) -> int:
 @jitable
 def play(state: Record, action: int) -> int:
     """Returns the number of single moves made."""
+    for offset in range(0, _KEPT_BYTES, CACHE_LINE):  # a batch's surveys do not fit the processor's cache
+        prefetch(state.surveys.piles, offset)
     _play_row(state.table, state.rows[action], state.line)
     return state.line.length
 

@@ -6,7 +6,7 @@ that the tallies can weigh all piles at once.
 
 import numpy as np
 
-from solitaire_envs.core.cards import bit, rank_of
+from solitaire_envs.core.cards import NO_CARD, SUITS, bit
 from solitaire_envs.games.building.candidates import deals_freely, list_reach
 from solitaire_envs.games.building.moves import WASTE
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile
@@ -24,11 +24,13 @@ from solitaire_envs.games.building.table import (
 )
 from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_record, load_word, lowest_bit, scratch
+from solitaire_envs.jit.vectors import bytes_of, total, union
 
 DEEPEST = 8  # a card that lies deeper counts as lying so deep. So many fill a word
 FARTHEST_GAP = 12
 _TALLIED = int(Count.OVER_WANTED)  # the counts before it
 _BYTE_BITS = 8
+_RANK_BITS = -SUITS  # of a card
 
 COUNTS = record_type(counts=(np.int16, _TALLIED))
 SURVEYS = record_type(
@@ -49,6 +51,11 @@ SURVEYS = record_type(
     places=(np.int8, MOST_CARDS),  # the sizes of the waste at which the cards in reach show
     # More about each pile.
     groups=(np.int8, PILE_ITEMS),
+    top_run=(np.int8, PILE_ITEMS),
+    cards=(np.int8, PILE_ITEMS),
+    in_suit=(np.int8, PILE_ITEMS),
+    runs=(np.int8, PILE_ITEMS),
+    weight=(np.int16, PILE_ITEMS),
     lowest=(np.int8, PILE_ITEMS),  # its lowest face-up card, if that is loose
     to_clear=(np.int8, PILE_ITEMS),  # its face-down cards and its runs
 )
@@ -68,8 +75,26 @@ def _topmost(table: Record, first: int, end: int) -> int:
 
 
 @jitable
-def _note_pile(table: Record, pile: int, surveys: Record) -> None:
+def _recall_pile(surveys: Record, pile: int, survey: Record) -> None:
+    """Fill in all that `survey_pile` needs to go on."""
+    for count in range(_TALLIED):
+        survey.counts[count] = surveys.piles[pile].counts[count]
+    survey.face_up = surveys.face_up[pile]
+    survey.bases = surveys.loose[pile]  # which differ only where bases are of no use
+    survey.off_suit = surveys.off_suit[pile]
+    survey.groups = surveys.groups[pile]
+    survey.top_run = surveys.top_run[pile]
+    survey.cards = surveys.cards[pile]
+    survey.in_suit = surveys.in_suit[pile]
+    survey.runs = surveys.runs[pile]
+    survey.weight = surveys.weight[pile]
+
+
+@jitable
+def _note_pile(table: Record, pile: int, has_grown: bool, surveys: Record) -> None:
     survey = scratch(SURVEY)
+    if has_grown:
+        _recall_pile(surveys, pile, survey)
     survey_pile(table, pile, survey)
     for count in range(_TALLIED):
         surveys.piles[pile].counts[count] = survey.counts[count]
@@ -79,6 +104,11 @@ def _note_pile(table: Record, pile: int, surveys: Record) -> None:
     surveys.off_suit[pile] = survey.off_suit
     surveys.tops[pile] = survey.tops
     surveys.groups[pile] = survey.groups
+    surveys.top_run[pile] = survey.top_run
+    surveys.cards[pile] = survey.cards
+    surveys.in_suit[pile] = survey.in_suit
+    surveys.runs[pile] = survey.runs
+    surveys.weight[pile] = survey.weight
     lowest = first_face_up(table, pile)
     is_loose = (survey.loose != 0) & ((survey.runs == 1) | (table.move == MOVE_ANY))
     surveys.lowest[pile] = card_at(table, lowest) * is_loose
@@ -94,9 +124,12 @@ def _note_talon(table: Record, surveys: Record) -> None:
     for index in range(surveys.n_places):
         in_reach |= bit(card_at(table, first + surveys.places[index] - 1))
     in_sight = ranks = 0
-    for index in range(first, end_of(table, TALON) if deals_freely(table) else first + table.drawn):
-        in_sight |= bit(card_at(table, index))
-        ranks += rank_of(card_at(table, index))
+    end = end_of(table, TALON) if deals_freely(table) else first + table.drawn
+    while end > first:
+        cards = bytes_of(_topmost(table, first, end))
+        in_sight |= union(1 << cards) & ~bit(NO_CARD)
+        ranks += total(cards & _RANK_BITS) // SUITS
+        end -= DEEPEST
     surveys.in_reach = in_reach & ALL_CARDS
     surveys.in_sight = in_sight
     surveys.talon_ranks = ranks
@@ -104,11 +137,16 @@ def _note_talon(table: Record, surveys: Record) -> None:
 
 
 @subroutine
-def survey_again(table: Record, places: int, surveys: Record) -> None:
-    """Bring the surveys of a set of places up to date."""
-    piles = places & (bit(table.n_piles) - 1)
-    while piles:
-        _note_pile(table, lowest_bit(piles), surveys)
-        piles &= piles - 1
-    if places & bit(WASTE):
+def survey_again(table: Record, line: Record, surveys: Record) -> None:
+    """Bring the surveys up to date after a line of moves."""
+    all_piles = bit(table.n_piles) - 1
+    shrunk = line.sources & all_piles
+    while shrunk:
+        _note_pile(table, lowest_bit(shrunk), False, surveys)
+        shrunk &= shrunk - 1
+    grown = line.changed & ~line.sources & all_piles
+    while grown:
+        _note_pile(table, lowest_bit(grown), True, surveys)
+        grown &= grown - 1
+    if line.changed & bit(WASTE):
         _note_talon(table, surveys)

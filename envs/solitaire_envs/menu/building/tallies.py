@@ -122,7 +122,7 @@ def _count_prospects(table: Record, surveys: Record, fitting: int, blockers: int
         soon = soon_in_reach & (fitting | _accepted_by_any(table, playable & fitting))
         soon_up = soon_in_reach & (table.wanted | (playable & table.wanted) << SUITS)
         tallies[Tally.TALON_SOON_PLAYABLE] = count_bits((soon | soon_up) & ~playable)
-    hosted_in_talon = _accepted_by_any(table, surveys.in_sight)
+    hosted_in_talon = _accepted_by_any(table, surveys.in_sight) if surveys.in_sight else 0
     tallies[Tally.TALON_FITS] = count_bits(surveys.in_sight & (fitting | table.wanted))
     tallies[Tally.TALON_RANKS] = surveys.talon_ranks
     tallies[Tally.TALON_STRANDED] = count_bits(surveys.in_sight & ~fitting & ~hosted_in_talon)
@@ -132,7 +132,7 @@ def _count_prospects(table: Record, surveys: Record, fitting: int, blockers: int
         stuck = blocker & ~(hosted_in_talon | fitting)
         hosted_unseen = _accepted_by_any(table, unseen)
         tallies[Tally.HOST_IN_TALON] = _count_piles(blocker & hosted_in_talon)
-        tallies[Tally.HOST_SOON_PLAYABLE] = _count_piles(blocker & _accepted_by_any(table, soon))
+        tallies[Tally.HOST_SOON_PLAYABLE] = _count_piles(blocker & _accepted_by_any(table, soon)) if soon else 0
         tallies[Tally.HOST_UNSEEN] = total(face_down * (stuck & hosted_unseen != 0))
         tallies[Tally.BLOCKED_FOR_GOOD] = total(face_down * (stuck & ~hosted_unseen != 0))
 
@@ -164,12 +164,13 @@ def _count_moves(table: Record, surveys: Record, in_cells: int, gaps: int, unsee
     tallies[Tally.TALON_CAN_GO_UP] = count_bits(surveys.in_reach & table.wanted)
     tallies[Tally.TALON_CAN_BUILD] = count_bits(surveys.in_reach & accepted)
     tallies[Tally.CELLS_CAN_BUILD] = count_bits(in_cells & accepted)
-    tallies[Tally.SOON_TURN_UP] = count_bits(blockers & _accepted_by_any(table, at_hand & (accepted | fills_gap)))
-    tallies[Tally.HOST_IN_REACH] = count_bits(blockers & _accepted_by_any(table, surveys.in_reach))
     tallies[Tally.OUTS] = count_bits(unseen & (accepted | table.wanted))
     tallies[Tally.KINGS_WAITING] = count_bits(waiting & _KINGS)
     tallies[Tally.NEAREST_GAP] = min(least(vector_of(surveys.to_clear)), FARTHEST_GAP)
     tallies[Tally.ACCEPTED] = count_bits(accepted & table.pending)
+    if blockers and at_hand:
+        tallies[Tally.SOON_TURN_UP] = count_bits(blockers & _accepted_by_any(table, at_hand & (accepted | fills_gap)))
+        tallies[Tally.HOST_IN_REACH] = count_bits(blockers & _accepted_by_any(table, surveys.in_reach))
     _count_prospects(table, surveys, accepted | fills_gap, blockers, unseen, tallies)
     return waiting
 
