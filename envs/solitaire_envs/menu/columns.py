@@ -11,4 +11,3 @@ LIMIT = 4
 """Every value lies from -LIMIT to LIMIT."""
 IN_USE = 0
 """The column that is 1 in every row that holds a move."""
-

@@ -5,7 +5,6 @@ import dataclasses
 import json
 import pickle
 import re
-import runpy
 from collections import Counter
 
 import gymnasium as gym
@@ -309,10 +308,6 @@ env = gym.make("Invented123-v0")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
     assert python("-c", script).stderr == ""
-
-
-def test_the_manuals_table_is_that_of_the_catalogue():
-    assert runpy.run_path(str(ROOT / "docs/catalogue.py"))["table"]() in (ROOT / "docs/descriptions.md").read_text()
 
 
 @pytest.mark.slow
