@@ -71,7 +71,7 @@ def test_a_menu_policy_plays_the_same_games_in_batches_and_alone(on_illegal, cap
 
 
 def test_an_empty_row_is_named_as_the_illegal_action():
-    with pytest.raises(InputError, match=r"illegal action 31 \(an empty row of the menu\)"):
+    with pytest.raises(InputError, match=r"illegal action 31 \(no row\)"):
         evaluate("klondike", fickle, "test:60", baseline=fickle)
 
 
