@@ -1,5 +1,9 @@
 """A game is its rules. Its name is a label, which means one game at a time, in every process."""
 
+import copy
+import dataclasses
+import pickle
+
 import gymnasium as gym
 import pytest
 from hypothesis import given
@@ -65,6 +69,31 @@ def test_two_names_that_give_one_id_are_refused():
 def test_a_wrong_description_in_a_list_is_named():
     with pytest.raises(InputError, match=r"In game 2 of the list, 'mine': .*value of build"):
         find_games(["yukon", describe("wasp") | {"name": "mine", "build": "up"}])
+
+
+def test_a_bundled_description_is_registered_as_any_other_would_be():
+    for name, game in dict(GAMES).items():
+        assert game.name == name and gym.spec(game.env_id).max_episode_steps == game.max_steps
+    bundled = gym.spec("Pyramid-v0")
+    register(describe("pyramid"))
+    assert gym.spec("Pyramid-v0") == copy.deepcopy(bundled) == pickle.loads(pickle.dumps(bundled))
+    assert gym.spec("Pyramid-v0").to_json() == bundled.to_json()
+    assert dataclasses.replace(bundled, max_episode_steps=5).make().spec.max_episode_steps == 5
+
+
+COUNT_READS = """
+import sys
+read = []
+sys.addaudithook(lambda event, details: event == "open" and "catalogue" in str(details[0]) and read.append(details[0]))
+import solitaire_envs
+assert not read
+solitaire_envs.describe("TriPeaks-v0")
+assert len(read) == 1
+"""
+
+
+def test_a_bundled_description_is_read_only_when_it_is_used():
+    python("-c", COUNT_READS)
 
 
 WORKERS = """

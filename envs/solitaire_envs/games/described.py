@@ -6,7 +6,7 @@ import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -33,9 +33,10 @@ class DescribedGame(Game):
         return _made(cls, json.dumps(cls.language.checked(description)))
 
     @classmethod
-    def catalogue(cls, folder: Path) -> tuple[Self, ...]:
-        """The games of a folder of our own descriptions."""
-        return tuple(cls.of(tomllib.loads(path.read_text("utf-8"))) for path in sorted(folder.glob("*.toml")))
+    def catalogue(cls, folder: Path) -> tuple["Catalogued", ...]:
+        """The games of a folder of our own descriptions, each in a file of its name."""
+        files = sorted(path.name for path in folder.iterdir() if path.suffix == ".toml")
+        return tuple(Catalogued(cls, folder, file.removesuffix(".toml")) for file in files)
 
     @staticmethod
     def parts(full: Description) -> dict[str, Any]:
@@ -96,6 +97,27 @@ class DescribedGame(Game):
         return self.of, (self.keys,)
 
 
+@dataclass(eq=False)
+class Catalogued:
+    """A bundled description. It is read when its game is first used, so that the others cost nothing."""
+
+    kind: type[DescribedGame]
+    folder: Path
+    name: str
+
+    @property
+    def env_id(self) -> str:
+        return _env_id_of(self.name)
+
+    @cached_property
+    def game(self) -> DescribedGame:
+        return self.kind.of(tomllib.loads((self.folder / f"{self.name}.toml").read_text("utf-8")))
+
+
+def _env_id_of(name: str) -> str:
+    return f"{''.join(map(str.capitalize, name.split('_')))}-v0"
+
+
 @cache
 def _game_of_text(kind: type[DescribedGame], text: str) -> DescribedGame:
     return kind.of(json.loads(text))
@@ -110,7 +132,7 @@ def _made(kind: Any, checked_text: str) -> Any:
     return kind(
         keys=keys,
         name=full["name"],
-        env_id=f"{''.join(word.capitalize() for word in full['name'].split('_'))}-v0",
+        env_id=_env_id_of(full["name"]),
         options={key: full[key] for key in (*parts["choices"], *kind.language.flags)},
         open_option="open_cards",
         described=lambda options: kind.of(keys | dict(options)),

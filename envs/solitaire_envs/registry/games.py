@@ -1,6 +1,7 @@
 """The games that this process knows, by name and by Gymnasium id."""
 
 import os
+from collections import UserDict
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -12,17 +13,25 @@ from solitaire_envs.core.errors import InputError, brief, unknown
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.user_code import import_source
 from solitaire_envs.games import built_in_games
+from solitaire_envs.games.described import Catalogued
 from solitaire_envs.games.families import described_game, read_description
+from solitaire_envs.registry.env_specs import register_catalogued_env, register_env, register_mixed_env
 from solitaire_envs.registry.origins import note_origin, origins_of
 from solitaire_envs.registry.suites import ALL, SUITES, names_several
 
 GameSpec: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any]
 
-# The env checks the order of calls itself, and the tests run the checker. Each wrapper costs time.
-_UNWRAPPED: dict[str, Any] = {"order_enforce": False, "disable_env_checker": True}
 
-GAMES: dict[str, Game] = {}
-BUNDLED: dict[str, Game] = {}
+class _Games(UserDict[str, Any]):
+    """Games by name. In `data`, a bundled description is `Catalogued`, and so stays unread until it is looked up."""
+
+    def __getitem__(self, name: str) -> Game:
+        entry = self.data[name]
+        return entry.game if isinstance(entry, Catalogued) else entry
+
+
+GAMES = _Games()
+BUNDLED = _Games()
 """The games that come with the package, whatever users have registered in their place."""
 _ADDRESSES: dict[str, str] = {}  # of the games with code of their own, by name
 
@@ -43,14 +52,7 @@ def register(game: Game | Mapping[str, Any] | str | os.PathLike[str]) -> None:
     if not game.description:
         note_origin(game, game.read, game.write, game.rules.play)
         _ADDRESSES[game.name] = ":".join([*origins_of(game)[-1][:1], game.name])
-    gym.register(
-        game.env_id,
-        entry_point="solitaire_envs.env:SolitaireEnv",
-        vector_entry_point="solitaire_envs.vector:SolitaireVectorEnv",
-        max_episode_steps=game.max_steps,
-        kwargs={"game": stored_form(game)},
-        **_UNWRAPPED,
-    )
+    register_env(game, stored_form(game))
 
 
 def _replaced_by(game: Game) -> set[Game]:
@@ -60,7 +62,7 @@ def _replaced_by(game: Game) -> set[Game]:
     """
     rivals = {GAMES[game.name]} if game.name in GAMES else set()
     if game.env_id in gym.registry:
-        rivals |= {other for other in GAMES.values() if other.env_id == game.env_id}
+        rivals |= {GAMES[name] for name, other in GAMES.data.items() if other.env_id == game.env_id}
     is_foreign = game.env_id in gym.registry and all(other.env_id != game.env_id for other in rivals)
     if is_foreign or not all(other.description for other in rivals):
         raise InputError(f"The name {game.name!r} or the id {game.env_id!r} is already registered.")
@@ -73,15 +75,14 @@ def _replaced_by(game: Game) -> set[Game]:
 
 
 def register_built_in() -> None:
-    for game in built_in_games():
-        register(game)
-        BUNDLED[game.name] = game
-    gym.register(
-        "Solitaire-v0",
-        entry_point="solitaire_envs.env:MixedEnv",
-        vector_entry_point="solitaire_envs.vector:MixedVectorEnv",
-        **_UNWRAPPED,
-    )
+    for entry in built_in_games():
+        BUNDLED[entry.name] = entry
+        if isinstance(entry, Catalogued):
+            GAMES[entry.name] = entry
+            register_catalogued_env(entry)
+        else:
+            register(entry)
+    register_mixed_env()
 
 
 def find_game(name: GameSpec) -> Game:
@@ -155,8 +156,8 @@ def _lookup(name: str) -> Game | None:
     if exact := GAMES.get(name.strip().lower()):
         return exact
     plain = _plain(name)
-    alike = [game for game in GAMES.values() if plain in (_plain(game.name), _plain(game.env_id))]
-    return min(alike, key=lambda game: name not in (game.name, game.env_id), default=None)
+    alike = [entry for entry in GAMES.data.values() if plain in (_plain(entry.name), _plain(entry.env_id))]
+    return GAMES[min(alike, key=lambda entry: name not in (entry.name, entry.env_id)).name] if alike else None
 
 
 @lru_cache(maxsize=2**15)

@@ -2,19 +2,13 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 
 ALL = "all"
 SUITES = {
-    "seen": (
-        *("klondike", "freecell", "spider", "spider_two_suits", "spider_one_suit", "will_o_the_wisp", "mrs_mop"),
-        *("scorpion", "yukon", "forty_thieves", "lucas", "indian", "limited", "gypsy", "easthaven", "westcliff"),
-        *("bakers_game", "eight_off", "beleaguered_castle", "streets_and_alleys"),
-    ),
-    "unseen": (
-        *("spiderette", "simple_simon", "wasp", "russian_solitaire", "rank_and_file", "streets", "whitehead"),
-        *("thumb_and_pouch", "seahaven_towers", "somerset"),
-    ),
+    name: tuple(games) for name, games in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
 }
 INVENTED = re.compile(r"invented:(?P<count>\d{1,9})")
 """The games that `invent` makes of the first seeds."""

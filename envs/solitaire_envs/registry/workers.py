@@ -23,7 +23,8 @@ class _Replacements:
     """
 
     def __reduce__(self) -> tuple[Any, ...]:
-        replacing = [game for name, game in GAMES.items() if BUNDLED.get(name, game) is not game]
+        registered = [game for game in GAMES.data.values() if isinstance(game, Game)]
+        replacing = [game for game in registered if BUNDLED.get(game.name, game) is not game]
         if descriptions := [game.description for game in replacing if game.description]:
             return _register_all, (descriptions,)
         return tuple, ()  # a child that has no use for this package does not import it
