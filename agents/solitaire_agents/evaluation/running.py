@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_agents.evaluation import resuming
+from solitaire_agents.evaluation.duration import forecast
 from solitaire_agents.evaluation.planning import Match, Paths, plan
 from solitaire_agents.evaluation.rehearsals import compiling_ahead
 from solitaire_agents.evaluation.result import Evaluation, combined
@@ -28,6 +29,7 @@ from solitaire_agents.support.errors import naming
 from solitaire_agents.support.journal import Journal, journalling
 from solitaire_agents.support.parallel import as_finished
 from solitaire_agents.support.progress import progress_bar, working
+from solitaire_agents.support.screen import wrapped
 from solitaire_envs.core.deals import DealSpec
 from solitaire_envs.core.errors import InputError, printable
 from solitaire_envs.core.files import check_outputs
@@ -105,6 +107,9 @@ def run(
             for index in range(len(match.players))
         ]
     with closing(_play(tasks, workers, ray)) as finished, progress_bar() as bar:
+        work = ((task.match.arena.game, task.player, task.deals_to_play) for task in tasks)
+        if announce and not ray and (sentence := forecast(work, workers)):
+            bar.console.out(wrapped(sentence), highlight=False)
         unfinished = collections.deque(task for task in tasks if not task.is_done)
         progress = bar.add_task(
             unfinished[0].title if unfinished else "", total=sum(len(task.to_play) for task in tasks)
@@ -156,6 +161,10 @@ class _Task:
     @property
     def is_done(self) -> bool:
         return len(self._rounds) == len(self._firsts)
+
+    @property
+    def deals_to_play(self) -> int:
+        return sum(len(self.deals_from(first)) for first in self.to_play)
 
     def deals_from(self, first: int) -> Array:
         return self.match.deals[first : first + self._size]

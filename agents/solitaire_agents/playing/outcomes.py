@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.policies.policy import Policy, Training
+from solitaire_agents.policies.history import Training
+from solitaire_agents.policies.policy import Policy
 from solitaire_envs.jit.compiling import Array
 
 OUTCOME = np.dtype(

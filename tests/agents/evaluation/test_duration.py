@@ -24,3 +24,9 @@ def test_a_policy_of_unknown_speed_is_named_and_not_guessed():
     specs = "heuristic", "search,nodes=9999", max
     work = [(SPIDER, load_policy(spec, SPIDER), 10**6) for spec in specs]
     assert "roughly 8 minutes on one core, plus the time of search,nodes=9999, max." in forecast(work, 1)
+
+
+def test_a_long_evaluation_says_so_before_its_first_game(cli, tmp_path):
+    (tmp_path / "failing.py").write_text("def policy(observations, masks):\n    raise ValueError\n")
+    printed = cli("evaluate", "golf", "--policy", "failing.py:policy", "--deals", "test", status=2)
+    assert printed.startswith("2,000,000 games to play, which takes roughly 3 minutes on one core, plus the time of")

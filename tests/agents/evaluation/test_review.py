@@ -105,7 +105,8 @@ def test_workers_change_nothing():
 
 def test_the_manual_shows_what_review_and_solve_do(cli, capsys):
     pages = "".join((ROOT / "docs" / page).read_text() for page in ("review.md", "solvers.md"))
-    assert cli("review", "golf", "--policy", "heuristic", "--deals", "1").splitlines()[-1] in pages
+    finding = cli("review", "golf", "--policy", "heuristic", "--deals", "1").split("\n\n")[-1]
+    assert " ".join(finding.split()) in " ".join(pages.split())
     for example in re.findall(r"```python\n(.*?)```", pages, re.S):
         exec(example, {})
     winnable = sum(result["verdict"] == "won" for result in json.loads(Path("golf.json").read_text())["results"])
