@@ -52,7 +52,7 @@ def journal_for(outputs: Iterable[Path | None], inputs: Iterable[object], resume
     return journal.absolute()
 
 
-def _show_warning(message: Warning | str, *_: Any) -> None:
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     from solitaire_envs.core.errors import printable
 
     print(wrapped(f"Warning: {printable(str(message))}"), file=sys.stderr)
