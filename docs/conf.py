@@ -1,15 +1,20 @@
 """How Sphinx makes the site. Its sources are the Markdown pages as they lie in the repository, from the README on."""
 
+import os
 import re
 import shutil
+import sys
+from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 from sphinx.application import Sphinx
 
-from solitaire_envs import __version__
+sys.path.append(str(Path(__file__).parent))
+os.environ["NUMBA_DISABLE_JIT"] = "1"  # the gallery only deals each game once
 
 project = "solitaire-rl"
-release = __version__
+release = metadata.version(project)
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
@@ -44,6 +49,21 @@ def add_contents(app: Sphinx, page: str, source: list[str]) -> None:
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {part}\n\n{pages}\n```\n"
 
 
+def write_gallery(app: Sphinx) -> None:
+    import gallery
+
+    if Path(app.srcdir, "docs/gallery.md").exists():
+        with np.errstate(over="ignore"):  # hashes overflow by design
+            gallery.write_pages(Path(app.srcdir, "docs"))
+
+
+def add_contact_sheet(app: Sphinx, page: str, source: list[str]) -> None:
+    import gallery
+
+    if page == "docs/gallery":
+        source[0] += f"\n{gallery.contact_sheet()}"
+
+
 def keep_intervals_whole(app: Sphinx, page: str, source: list[str]) -> None:
     """A browser would break "(29.2–31.0)" at its dash."""
     source[0] = re.sub(r"(?<=\d)–(?=\d)", "–\N{WORD JOINER}", source[0])
@@ -55,6 +75,8 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", write_gallery)
     app.connect("source-read", add_contents)
+    app.connect("source-read", add_contact_sheet)
     app.connect("source-read", keep_intervals_whole)
     app.connect("build-finished", add_index)

@@ -2,10 +2,11 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -40,6 +41,9 @@ class Row(BaseModel):
     def count(self) -> int:
         """Of deals, in each game."""
         return int(self.deals.partition(":")[2])
+
+
+AnyRow = TypeVar("AnyRow", bound=Row)
 
 
 class Score(Row):
@@ -89,25 +93,30 @@ def read(path: Path) -> Measurement:
 
 
 @cache
-def measurements() -> list[Measurement]:
-    return [read(path) for path in sorted(FOLDER.glob("*.toml"))]
+def _rows_by_game(folder: Path) -> dict[str, list[Row]]:
+    rows = defaultdict(list)
+    for measurement in map(read, sorted(folder.glob("*.toml"))):
+        for row in [*measurement.scores, *measurement.verdicts]:
+            rows[row.game].append(row)
+    return dict(rows)
 
 
-def all_scores() -> list[Score]:
-    return [score for each in measurements() for score in each.scores]
+def all_rows() -> list[Row]:
+    return [row for rows in _rows_by_game(FOLDER).values() for row in rows]
 
 
-def all_verdicts() -> list[Verdicts]:
-    return [verdicts for each in measurements() for verdicts in each.verdicts]
+def scores_of(game: str) -> list[Score]:
+    return [row for row in _rows_by_game(FOLDER).get(game, ()) if isinstance(row, Score)]
 
 
 def find_score(game: str, policy: str, deals: str | None = None) -> Score | None:
-    """That on `deals` if there is one, or else that on the most deals."""
-    found = [score for score in all_scores() if (score.game, score.policy) == (game, policy)]
-    return max(found, key=lambda score: (score.deals == deals, score.count), default=None)
+    return _on(deals, [score for score in scores_of(game) if score.policy == policy])
 
 
 def find_verdicts(game: str, deals: str | None = None) -> Verdicts | None:
-    """Likewise."""
-    found = [verdicts for verdicts in all_verdicts() if verdicts.game == game]
-    return max(found, key=lambda verdicts: (verdicts.deals == deals, verdicts.count), default=None)
+    return _on(deals, [row for row in _rows_by_game(FOLDER).get(game, ()) if isinstance(row, Verdicts)])
+
+
+def _on(deals: str | None, rows: list[AnyRow]) -> AnyRow | None:
+    """The row on `deals` if there is one, or else that on the most test deals."""
+    return max(rows, key=lambda row: (row.deals == deals, row.deals.startswith("test"), row.count), default=None)

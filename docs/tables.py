@@ -16,13 +16,13 @@ from typing import Annotated, Any
 import jinja2
 import typer
 
-from measurements import MINUS, Figure, Score, all_scores, find_score, find_verdicts, share
+from measurements import MINUS, Figure, Score, find_score, find_verdicts, scores_of, share
 from solitaire_agents.policies.specs import BUILT_IN
 from solitaire_agents.support.settings import key_values
 from solitaire_envs.registry import SUITES, find_game
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/games/*.md"))]
 CALL = re.compile(r"(?P<start><!-- \{\{(?P<call>.*?)\}\} -->).*?(?P<end><!-- end -->)", re.DOTALL)
 ON_OTHER_DEALS = re.compile(r" on `\w+:\d+`$")
 CEILING = "ceiling"
@@ -107,7 +107,7 @@ def _ceiling_cell(game: str, deals: str, digits: int) -> str:
 
 def _usual_deals(game: str, columns: Sequence[str]) -> str:
     """Those on which the most columns were measured."""
-    found = [score for score in all_scores() if score.game == game and score.policy in columns]
+    found = [score for score in scores_of(game) if score.policy in columns]
     if not found:
         raise LookupError(f"results/ has no score of {game} for {', '.join(columns)}.")
     tally = Counter(score.deals for score in found)

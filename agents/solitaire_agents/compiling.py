@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import logging
 import operator
 import tempfile
@@ -30,7 +31,7 @@ _NODES = 20_000
 
 def compile_games(games: Sequence[Game], workers: int) -> set[str]:
     """Returns the names of the files that the cache lacked."""
-    jobs = [functools.partial(_missing_for, use) for game in games for use in _uses_of(game)]
+    jobs = [functools.partial(_missing_for, use, workers > 1) for game in games for use in _uses_of(game)]
     missing: set[str] = set()
     with contextlib.closing(as_finished(operator.call, jobs, workers)) as finished, progress_bar() as bar:
         for _, names in bar.track(finished, len(jobs), description="compiling"):
@@ -49,10 +50,11 @@ def _uses_of(game: Game) -> Iterator[Callable[[], object]]:
     yield functools.partial(_simulate, game)
 
 
-def _missing_for(use: Callable[[], object]) -> list[str]:
+def _missing_for(use: Callable[[], object], is_in_worker: bool) -> list[str]:
     missing: list[Part] = []
     logging.getLogger("solitaire_envs").setLevel(logging.ERROR)  # that it is compiling is no news
-    with on_miss(missing.append), warnings.catch_warnings(action="ignore"):
+    no_second_bar = contextlib.redirect_stderr(io.StringIO()) if is_in_worker else contextlib.nullcontext()
+    with on_miss(missing.append), no_second_bar, warnings.catch_warnings(action="ignore"):
         use()
     return [part.file_name for part in missing]
 

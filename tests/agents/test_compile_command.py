@@ -47,7 +47,8 @@ def test_after_compile_a_game_compiles_nothing(tmp_path):
     place = {"cwd": tmp_path, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     first, second = (python(*COMMAND[1:], "compile", "aces_up", "--workers", n, **place) for n in (2, 1))
     parts = len(list(tmp_path.rglob("*.nbc")))
-    assert (first.stdout, first.stderr) == (f"Compiled {parts} parts into {tmp_path}/cache/solitaire-rl.\n", "")
+    assert first.stdout == f"Compiled {parts} parts into {tmp_path}/cache/solitaire-rl.\n"
+    assert all(line.startswith("compiling: ") for line in first.stderr.splitlines())
     assert "already" in second.stdout
     assert "compiling" not in python("-c", USES, **place).stderr
 

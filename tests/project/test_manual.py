@@ -17,6 +17,7 @@ import solitaire_envs
 import solitaire_envs.authoring
 import tables
 from helpers import ROOT
+from solitaire_envs.registry.games import BUNDLED
 
 TYPED_SCORE = re.compile(r"\d\.\d+%? \(\d+\.\d+(–| to )\d+(\.\d+)?\)")
 PAGES_OF_SPEEDS = "speed.md", "simulator.md", "freecell.md"  # whose ratios have that form too
@@ -31,10 +32,10 @@ def test_a_page_shows_the_recorded_scores(page):
 
 
 def test_no_score_is_recorded_twice():
-    keys = [(each.game, each.policy, each.deals) for each in measurements.all_scores()]
-    keys += [(each.game, each.deals) for each in measurements.all_verdicts()]
+    keys = [(row.game, getattr(row, "policy", "solver"), row.deals) for row in measurements.all_rows()]
+    verdicts = [row for row in measurements.all_rows() if isinstance(row, measurements.Verdicts)]
     assert [key for key, count in Counter(keys).items() if count > 1] == []
-    assert all(each.won + each.lost + each.unknown == each.count for each in measurements.all_verdicts())
+    assert all(each.won + each.lost + each.unknown == each.count for each in verdicts)
 
 
 @pytest.mark.slow
@@ -50,7 +51,7 @@ def test_a_result_goes_from_its_file_into_a_page(tmp_path, monkeypatch):
     monkeypatch.setattr(record, "FOLDER", tmp_path)
     record.main(tmp_path / "golf.json", "played", "evaluate")
     record.main(tmp_path / "solved.json", "solved", "solve")
-    monkeypatch.setattr(measurements, "measurements", lambda: list(map(measurements.read, tmp_path.glob("*.toml"))))
+    monkeypatch.setattr(measurements, "FOLDER", tmp_path)
 
     page = tables.filled('<!-- {{ scores(["golf wrap=true"], ["heuristic", "ceiling"]) }} -->stale<!-- end -->')
     heuristic = result.to_dict()["results"][1]
@@ -68,12 +69,15 @@ def build_site(sources, out):
 
 
 @pytest.mark.slow
-def test_the_site_has_every_public_name_and_needs_no_network(tmp_path):
+def test_the_site_has_every_public_name_and_game_and_needs_no_network(tmp_path):
     built = build_site(ROOT, tmp_path)
     assert built.returncode == 0, built.stderr
     reference = (tmp_path / "docs/api.html").read_text()
     for module in solitaire_envs, solitaire_envs.authoring, solitaire_agents, solitaire_agents.authoring:
         assert [name for name in module.__all__ if f'id="{module.__name__}.{name}"' not in reference] == []
+    pages = {path.stem: path.read_text() for path in tmp_path.glob("docs/gallery/*.html")}
+    assert pages.keys() == BUNDLED.keys() and all("<img" in page for page in pages.values())
+    assert all(shown in pages["yukon"] for shown in ("Yukon-v0", "face_down", "26.2 (", "You win"))
     assert "make_sb3_vec_env" in (tmp_path / "searchindex.js").read_text()
     assert not re.search(r'<(script|link|img)[^>]*(src|href)="https?:', (tmp_path / "index.html").read_text())
 
