@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from solitaire_agents.evaluation.running import evaluate
+from solitaire_agents.games import strategy_for
+from solitaire_agents.policies.bundled import bundled_agent
 from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.policies.specs import BUILT_IN
 from solitaire_agents.solvers.jobs import solve
@@ -31,12 +33,20 @@ _NODES = 20_000
 
 def compile_games(games: Sequence[Game], workers: int) -> set[str]:
     """Returns the names of the files that the cache lacked."""
-    jobs = [functools.partial(_missing_for, use, workers > 1) for game in games for use in _uses_of(game)]
+    unlike = {_kind_of(game): game for game in games}.values()
+    jobs = [functools.partial(_missing_for, use, workers > 1) for game in unlike for use in _uses_of(game)]
     missing: set[str] = set()
     with contextlib.closing(as_finished(operator.call, jobs, workers)) as finished, progress_bar() as bar:
         for _, names in bar.track(finished, len(jobs), description="compiling"):
             missing.update(names)
     return missing
+
+
+def _kind_of(game: Game) -> object:
+    """Described games of one kind run the very same code."""
+    if not game.description:
+        return game
+    return game.rules, strategy_for(game), game.hides_cards(game.options), bundled_agent(game, game.options)
 
 
 def _uses_of(game: Game) -> Iterator[Callable[[], object]]:
