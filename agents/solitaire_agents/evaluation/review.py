@@ -17,7 +17,6 @@ from solitaire_agents.evaluation.running import run
 from solitaire_agents.playing.hindsight import describe_hindsight, look_back
 from solitaire_agents.playing.outcomes import Entry
 from solitaire_agents.playing.replay import Replay, counted_game
-from solitaire_agents.playing.words import kind_of_move
 from solitaire_agents.solvers.jobs import budget_for
 from solitaire_agents.solvers.verdicts import NOT_COVERED
 from solitaire_agents.support import tables
@@ -32,6 +31,7 @@ from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import find_game
+from solitaire_envs.telling.words import kind_of_move
 
 _PART = "findings"
 

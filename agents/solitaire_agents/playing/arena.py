@@ -17,6 +17,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from numba.core.event import install_timer
 
+from solitaire_agents.playing.idling import IdleWatch
 from solitaire_agents.playing.outcomes import ACTION, Played
 from solitaire_agents.policies.chat import ServerError
 from solitaire_agents.policies.custom import CustomPolicy
@@ -125,6 +126,7 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
     games = _Games(batch, keep_moves)
     shown = batch.show()
     act = _Turn(arena.game, policy, 0, deals, games.playing).ask(policy.start, arena.seeds_for(deals))
+    watch = IdleWatch(policy.standings(shown.observations)) if policy.standings else None
     keep_rows = getattr(act, "keep_rows", None)
     for step in itertools.count(1):
         turn = _Turn(arena.game, policy, step, deals[games.indices], games.playing)
@@ -139,6 +141,8 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
             row = int(illegal.argmax())
             raise turn.illegal_action(batch, actions[row], row)
         games.note_step(illegal, shown.terminated, shown.truncated)
+        if watch and policy.standings:
+            watch.note(games.indices, policy.standings(shown.observations), games.moves)
         if not games.playing.any():
             break
         if (keep_rows or not policy.needs_start) and games.playing.mean() < _KEEP_ALL_ABOVE:
@@ -146,7 +150,10 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
                 turn.ask(keep_rows, np.flatnonzero(games.playing))
             games.drop_finished()
             shown = batch.show()
-    return games.result()
+    played = games.result()
+    if watch:
+        watch.resign_idle_games(played)
+    return played
 
 
 class _Games:
@@ -158,7 +165,7 @@ class _Games:
         """Each row's index among the games."""
         self.playing = np.ones(len(batch), np.bool_)
         self._played = Played.blank(len(batch))
-        self._moves = np.zeros(len(batch), np.int32)
+        self.moves = np.zeros(len(batch), np.int32)
         self._log: list[tuple[Array, Array]] | None = [] if keep_moves else None  # indices and actions, as played
         self._note_moves()
 
@@ -180,7 +187,7 @@ class _Games:
 
     def _note_moves(self) -> None:
         counts = self.batch.last_move_counts
-        self._moves += counts
+        self.moves += counts
         if self._log is not None:
             self._log.append((np.repeat(self.indices, counts), self.batch.all_last_moves()))
 
@@ -191,7 +198,7 @@ class _Games:
         outcomes["won"][games] = episodes["won"][rows]
         outcomes["truncated"][games] = ~episodes["over"][rows]
         outcomes["cards_cleared"][games] = episodes["cleared"][rows]
-        outcomes["moves"][games] = self._moves[rows]
+        outcomes["moves"][games] = self.moves[rows]
         is_stuck = episodes["over"][rows] & ~(episodes["won"][rows] | outcomes["resigned"][games] | by_illegal_action)
         outcomes["no_row"][games[is_stuck]] = self.batch.views[0].ran_out_of_rows(episodes["state"], rows[is_stuck])
         self.batch.resign(rows)  # so that one at the cap makes no more moves
@@ -201,7 +208,7 @@ class _Games:
     def drop_finished(self) -> None:
         self.batch.keep(self.playing)
         self.indices = self.indices[self.playing]
-        self._moves = self._moves[self.playing]
+        self.moves = self.moves[self.playing]
         self.playing = self.playing[self.playing]
 
     def result(self) -> Played:

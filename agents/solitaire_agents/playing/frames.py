@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.drawing import layouts_of
 from solitaire_agents.playing.hindsight import Hindsight, describe_hindsight
 from solitaire_agents.playing.opinions import Choice, Opinion
 from solitaire_agents.playing.replay import Replay
-from solitaire_agents.playing.words import outcome, plan_in_notation, plan_in_words
 from solitaire_envs.render.scene import Spot
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import outcome, plan_in_notation, plan_in_words
 
 
 def scenes_of(replay: Replay) -> list[list[Spot]]:

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.replay import UNFINISHED, VICTORY, Replay
-from solitaire_agents.playing.words import intent_and_name
 from solitaire_agents.search.solution import LOST, UNKNOWN, WON, Solution
 from solitaire_agents.solvers.jobs import budget_for, solve_state
 from solitaire_agents.solvers.verdicts import LETTERS, shipped_verdicts
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import intent_and_name
 
 
 @dataclass(frozen=True)

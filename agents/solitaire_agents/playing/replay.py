@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents.playing.arena import FORFEIT, Arena, play_batch
-from solitaire_agents.playing.boards import Board
 from solitaire_agents.playing.opinions import Opinion, Recorder
 from solitaire_agents.playing.outcomes import Entry, Played
-from solitaire_agents.playing.words import counted
 from solitaire_agents.policies.decisions import GiveUp
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.search.solution import WON
@@ -20,6 +18,8 @@ from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.runtime.batch import Batch
 from solitaire_envs.runtime.engine import ILLEGAL
+from solitaire_envs.telling.boards import Board
+from solitaire_envs.telling.words import counted
 
 SOLVER = "solver"
 

@@ -3,8 +3,9 @@
 import inspect
 from typing import Any
 
-from solitaire_agents.policies.policy import TEXT, Act, Policy
+from solitaire_agents.policies.policy import Act, Policy
 from solitaire_envs.core.errors import InputError, brief, flag
+from solitaire_envs.core.game import MENU
 
 
 class CustomPolicy(Policy):
@@ -31,7 +32,7 @@ class CustomPolicy(Policy):
 
     def start(self, seeds: Any) -> Act:
         act = self.player.start(seeds) if self.needs_start else self.player
-        return (lambda text, mask: act(text)) if self.encoding == TEXT and not _takes_two(act) else act
+        return (lambda text, mask: act(text)) if self.reads_text and not _takes_two(act) else act
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | ({} if self.batched else {"batched": False, "concurrency": self.concurrency})
@@ -41,8 +42,9 @@ class CustomPolicy(Policy):
 
     def adjust(self, key: str, value: Any) -> None:
         if key == "encoding":
+            self._reads_text = self.reads_text and value == MENU  # a text player may read the menu
             self.encoding = value
-            self.batched = self.batched and value != TEXT
+            self.batched = self.batched and not self.reads_text
         elif key == "batched":
             self.batched = flag(key, value)
         else:

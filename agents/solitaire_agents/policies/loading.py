@@ -12,7 +12,7 @@ from solitaire_agents.policies.custom import CustomPolicy
 from solitaire_agents.policies.fit import check_fit
 from solitaire_agents.policies.imported import ImportedPolicy
 from solitaire_agents.policies.llm import LanguageModelPolicy
-from solitaire_agents.policies.policy import TEXT, Policy, Request
+from solitaire_agents.policies.policy import Policy, Request
 from solitaire_agents.policies.specs import BUILT_IN, IMPORTED, after_prefix, files_of, path_of, runs_in, split_settings
 from solitaire_agents.policies.trained import DESCRIPTION, load_trained
 from solitaire_agents.support.settings import format_value
@@ -160,7 +160,7 @@ def _from_object(player: Any, game: Game | None, settings: dict[str, Any]) -> Po
 
 
 def _check_manner(policy: Policy) -> None:
-    if policy.batched and policy.encoding == TEXT:
+    if policy.batched and policy.reads_text:
         raise InputError(f"{policy.name} reads text, which comes one game at a time: it needs batched=false.")
     if policy.batched and policy.concurrency > 1:
         raise InputError(f"{policy.name} plays whole batches. concurrency is for a policy with batched=false.")

@@ -52,6 +52,9 @@ class Policy:
     """How many games a policy that is not `batched` plays at once, on threads."""
     may_resign = False
     """Whether a built-in policy may answer RESIGN. An env takes no such action, so only `resigning` sets it."""
+    standings: Callable[[Array], Array] | None = None
+    """For a heuristic that cannot tell when to resign: from observations, a row of values for each game that change
+    just when a card turns up or is cleared."""
     group: str | None = None
     """Policies of one group count as seeds of one method."""
     files: tuple[Path, ...] = ()
@@ -63,6 +66,7 @@ class Policy:
     game: Game | None = None
     """Set if it knows the rules of one game, under fixed options, and plays no other."""
     _mask_repeats: bool | None = None
+    _reads_text = False
     is_built_in = False
     loaded_as: "Request | None" = None
     """Set if it depends on the game or its options, so that it can be loaded again for others."""
@@ -75,6 +79,11 @@ class Policy:
     @mask_repeats.setter
     def mask_repeats(self, is_on: bool) -> None:
         self._mask_repeats = is_on
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether it gets `TextPlay`'s strings: of single moves, or with the encoding `menu` of rows."""
+        return self._reads_text or self.encoding == TEXT
 
     def __call__(self, observations: Array, masks: Array) -> Any:
         raise InputError(f"{self.name} needs chance or memory: call start(seeds), and use what it returns.")

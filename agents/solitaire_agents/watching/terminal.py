@@ -9,9 +9,7 @@ import numpy as np
 
 from solitaire_agents.evaluation.planning import player_and_arena
 from solitaire_agents.playing.arena import choose
-from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.replay import SOLVER, Replay, why_not
-from solitaire_agents.playing.words import counted, plan_in_notation
 from solitaire_agents.policies.policy import RESIGN
 from solitaire_agents.search.solution import LOST, WON
 from solitaire_agents.solvers.jobs import budget_for, solve_state
@@ -26,6 +24,8 @@ from solitaire_envs.render.scene import Spot
 from solitaire_envs.render.text import SCREEN, draw_text
 from solitaire_envs.runtime.batch import Batch
 from solitaire_envs.runtime.engine import ILLEGAL
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import counted, plan_in_notation
 
 HELP = """\
 3s          play a card where it fits       u, undo      take a move back

@@ -4,13 +4,13 @@ import contextlib
 import itertools
 import re
 
-from solitaire_agents.playing.boards import Board, Move
-from solitaire_agents.playing.words import kind_of_move
 from solitaire_envs.core.cards import card_name, parse_card
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
 from solitaire_envs.render.scene import Spot, stands_for
 from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import kind_of_move
 
 _COUNTED = re.compile(r"(?P<place>.+):(?P<count>[0-9]{1,3})")
 

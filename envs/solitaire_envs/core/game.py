@@ -20,6 +20,7 @@ from solitaire_envs.jit.machine import scratch
 MENU = "menu"
 """The encoding in which a described game's actions are rows of a menu."""
 
+_TITLE_WORDS = {word.title(): word for word in ("and", "by", "in", "o", "of", "the", "II", "III", "IV")}
 _MOVE = re.compile(r"(?P<source>[^>+:]+)(?::(?P<count>\d+))?[>+](?P<target>[^>+]+)")
 
 
@@ -211,7 +212,10 @@ class Game:
     def title(self) -> str:
         """The name as people write it."""
         spelled = self.env_id.rpartition("-v")[0]  # keeps the capitals of a name such as FreeCell
-        return spelled if spelled.lower() == self.name else self.name.replace("_", " ").title()
+        if spelled.lower() == self.name:
+            return spelled
+        first, *others = self.name.title().split("_")
+        return " ".join([first, *(_TITLE_WORDS.get(word, word) for word in others)])
 
     @property
     def family(self) -> str | None:

@@ -11,3 +11,5 @@ LIMIT = 4
 """Every value lies from -LIMIT to LIMIT."""
 IN_USE = 0
 """The column that is 1 in every row that holds a move."""
+STANDING = [FACTS + tally for tally in (0, 16, 20)]
+"""The columns that count the face-down cards, the cards cleared and the stock, in every family."""

@@ -35,7 +35,7 @@ def episode_type(steps: Steps) -> np.dtype[Any]:
         cleared=np.int16,
         progress=np.int16,
         single_moves=np.int16,  # of the last step
-        action=np.int16,  # the last that was played
+        action=np.int32,  # the last that was played
         over=np.bool_,
         won=np.bool_,
         terminated=np.bool_,  # unlike `over`, only once a step has reported it

@@ -5,6 +5,7 @@ import pytest
 
 from solitaire_agents import evaluate, load_policy
 from solitaire_agents.playing.arena import Arena, play_batch
+from solitaire_envs import describe
 from solitaire_envs.registry import find_game
 from solitaire_envs.runtime.batch import Batch
 
@@ -37,3 +38,16 @@ def test_the_default_cap_leaves_room_for_the_menus_own_dealing():
 
     assert outcomes()["won"].sum() == outcomes(max_steps=100_000)["won"].sum() == 98
     assert outcomes(max_steps=2000)["won"].sum() == 88
+
+
+def test_the_rule_of_thumb_resigns_where_it_would_idle_to_the_cap_and_wins_the_same_games():
+    game = find_game(describe("easthaven") | {"name": "with_cells", "cells": 4})
+    arena = Arena(game, game.options, game.max_steps)
+    heuristic = load_policy("heuristic", game)
+    stubborn = load_policy(lambda menus, masks: heuristic(menus, masks), game, encoding="menu")
+    ours, theirs = (play_batch(arena, policy, np.arange(1, 33), keep_moves=True) for policy in (heuristic, stubborn))
+    assert theirs.outcomes["truncated"].sum() == 14 and ours.outcomes["truncated"].sum() <= 1
+    assert (ours.outcomes["truncated"] | ours.outcomes["resigned"] == theirs.outcomes["truncated"]).all()
+    assert (ours.outcomes[["won", "cards_cleared"]] == theirs.outcomes[["won", "cards_cleared"]]).all()
+    for line, whole in zip(ours.lines(), theirs.lines(), strict=True):
+        assert line.tolist() == whole[: len(line)].tolist() and (len(line) == len(whole) or len(line) <= 900)

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image
 
 from helpers import DECK, GAMES, ROOT, WORKED_EXAMPLE, name_of, piles, play, random_action, start, wins
-from solitaire_agents.playing.boards import Board, Move
-from solitaire_agents.playing.words import outcome
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError
 from solitaire_envs.registry import find_game
 from solitaire_envs.render.geometry import arrange
 from solitaire_envs.render.scene import scene
 from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import outcome
 
 
 @pytest.mark.parametrize("game", GAMES, ids=name_of)

@@ -10,10 +10,8 @@ import pytest
 from helpers import piles, random_action
 from solitaire_agents import load_policy
 from solitaire_agents.playing.arena import Arena
-from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.frames import player_data
 from solitaire_agents.playing.replay import record_games
-from solitaire_agents.playing.words import outcome, plan_in_notation, plan_in_words
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError, TextPlay, invent
 from solitaire_envs.core.replies import ReplyReader
@@ -23,6 +21,8 @@ from solitaire_envs.render.geometry import WIDE, arrange, arrange_game, phone_gr
 from solitaire_envs.render.scene import scene
 from solitaire_envs.render.text import draw_text
 from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import outcome, plan_in_notation, plan_in_words
 
 MINE = 'name = "mine"\npiles = [7, 7, 7, 7, 6, 6, 6, 6]\ncells = 3\nbuild = "any"\nmove = "run"\nempty = "any"\n'
 RUN = " ".join(f"{rank}S" for rank in "KQJT98765432A")

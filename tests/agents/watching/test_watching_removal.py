@@ -10,10 +10,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from helpers import piles, random_action, start
-from solitaire_agents.playing.boards import Board, Move
 from solitaire_agents.playing.frames import player_data, scenes_of
 from solitaire_agents.playing.replay import Replay
-from solitaire_agents.playing.words import kind_of_move, outcome
 from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.players import replay_of
 from solitaire_agents.watching.typed_moves import read_move
@@ -24,6 +22,8 @@ from solitaire_envs.render.geometry import WIDE, arrange_game, phone_grid
 from solitaire_envs.render.picture import draw_picture
 from solitaire_envs.render.text import draw_text
 from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.telling.boards import Board, Move
+from solitaire_envs.telling.words import kind_of_move, outcome
 
 BUNDLED = [name for name, game in GAMES.items() if game.description and game.family == "removal"]
 CROWDED = {"name": "crowded", "shape": ["xxxx", " xx"], "match": 13, "stock": "waste"}

@@ -62,7 +62,9 @@ def test_a_description_of_golf_plays_in_lockstep(wrap):
         over = False
         while not over:
             position = ours.position()
-            assert position.pop("heaps") == [native.position()["waste"]] and position.items() < native.position().items()
+            assert (
+                position.pop("heaps") == [native.position()["waste"]] and position.items() < native.position().items()
+            )
             assert {move.replace("h0", "w") for move in legal(ours)} == legal(native)
             action = random_action(rng, info["action_mask"])
             *_, over, _, info = ours.step(action)

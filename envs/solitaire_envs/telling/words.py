@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from solitaire_agents.playing.boards import Board, Move, changes_between
 from solitaire_envs.core.cards import card_face
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.layout import Zone
 from solitaire_envs.render.scene import Spot, stands_for
+from solitaire_envs.telling.boards import Board, Move, changes_between
 
 _PLACE_KINDS = {"piles": "pile", "cells": "cell", "foundations": "foundation", "heaps": "heap"}
 _ORIGINS = {

@@ -1,0 +1,1 @@
+"""Moves as a player sees them, and in words."""
