@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
-from solitaire_envs.core.cards import DECK, FULL_DECK, KING, SUIT_NAMES, card_name, make_card, parse_card
+from solitaire_envs.core.cards import ACE, DECK, FULL_DECK, KING, SUIT_NAMES, card_name, make_card, parse_card
 from solitaire_envs.core.errors import InputError, brief
+
+DEALT_BASE = 0
 
 Table: TypeAlias = dict[str, Any]
 """Each zone's piles, as lists of cards with the top card last (a stock's next card); and the game's tallies."""
@@ -20,7 +23,7 @@ class Zone:
     """Piles of one kind, under one key of a position."""
 
     key: str
-    kind: Literal["piles", "cells", "foundations", "stock", "waste", "shape", "heaps"]
+    kind: Literal["piles", "cells", "foundations", "stock", "waste", "reserve", "shape", "heaps"]
     """A shape's places hold a card each, and overlap. Heaps are squared piles, of which only the top card shows."""
     places: tuple[str, ...]
     """Each pile's name, as moves write it."""
@@ -43,6 +46,8 @@ class Zone:
     """For each place of a shape, the indices of the places that cover it."""
     top_up: bool = False
     """Whether a stock's next card lies face up."""
+    base: int = ACE
+    """The rank that starts each foundation; or DEALT_BASE, if the table has it under the key `base`."""
 
 
 def to_position(zones: Sequence[Zone], tallies: Sequence[str], table: Table) -> Position:
@@ -50,7 +55,7 @@ def to_position(zones: Sequence[Zone], tallies: Sequence[str], table: Table) -> 
     for zone in zones:
         piles = [[card_name(card) for card in pile] for pile in table[zone.key]]
         match zone.kind:
-            case "piles" | "heaps":
+            case "piles" | "heaps" | "reserve":
                 position[zone.key] = piles
             case "cells" | "shape":
                 position[zone.key] = [pile[0] if pile else None for pile in piles]
@@ -69,7 +74,7 @@ def to_table(zones: Sequence[Zone], tallies: Sequence[str], deck: Sequence[int],
     if not isinstance(position, Mapping) or set(position) != set(keys):
         given = f"the keys {brief(list(position))}" if isinstance(position, Mapping) else type(position).__name__
         raise InputError(f"A position is a dict with the keys {keys}; got {given}.")
-    table = {zone.key: _read_zone(zone, position[zone.key]) for zone in zones}
+    table = {zone.key: _read_zone(zone, position) for zone in zones}
     for card in Counter(_cards_on(table, list(table))) - Counter(deck):
         fault = "a duplicate card" if card in deck else "a card that is not in the game's deck"
         raise InputError(f"The position has {fault}: {card_name(card)} appears too often.")
@@ -82,21 +87,27 @@ def require_every_card(table: Table, *keys: str, deck: Sequence[int] = FULL_DECK
         raise InputError(f"The position is missing {' '.join(map(card_name, missing))}.")
 
 
+def foundation_cards(suit: int, base: int = ACE) -> list[int]:
+    """Those of a full foundation, which goes on from King to Ace."""
+    return [make_card(rank, suit) for rank in (*range(base, KING + 1), *range(ACE, base))]
+
+
 def foundation_piles(heights: Iterable[int]) -> list[list[int]]:
     """The cards of four foundations that have reached these ranks."""
-    return [[make_card(rank + 1, suit) for rank in range(height)] for suit, height in enumerate(heights)]
+    return [foundation_cards(suit)[:height] for suit, height in enumerate(heights)]
 
 
 def _cards_on(table: Table, keys: Sequence[str]) -> list[int]:
     return [card for key in keys for pile in table[key] for card in pile]
 
 
-def _read_zone(zone: Zone, value: Any) -> list[list[int]]:
+def _read_zone(zone: Zone, position: Mapping[str, Any]) -> list[list[int]]:
+    value = position[zone.key]
     if zone.kind == "foundations":
-        return _read_foundations(zone, value)
+        return _read_foundations(zone, value, position["base"] if zone.base == DEALT_BASE else zone.base)
     piles = [value] if zone.kind in ("stock", "waste") else _listed(zone.key, value)
     if len(piles) != len(zone.places):
-        what = "places" if zone.kind in ("shape", "heaps") else zone.kind
+        what = {"shape": "places", "heaps": "places", "reserve": "stacks"}.get(zone.kind, zone.kind)
         raise InputError(f"The {zone.key} must have {len(zone.places)} {what}, not {len(piles)}.")
     if zone.kind in ("cells", "shape"):
         return [[] if name is None else [parse_card(name)] for name in piles]
@@ -107,13 +118,15 @@ def _read_zone(zone: Zone, value: Any) -> list[list[int]]:
 
 
 def _foundation_ranks(zone: Zone, piles: list[list[str]]) -> dict[str, Any]:
-    """For each suit its rank; or, if it has several foundations, their ranks from the highest down."""
+    """For each suit its number of cards; or, if it has several foundations, their numbers from the highest down."""
     each = len(piles) // len(zone.suits)
     ranks = [sorted(map(len, piles[first : first + each]), reverse=True) for first in range(0, len(piles), each)]
     return {suit: listed if each > 1 else listed[0] for suit, listed in zip(zone.suits, ranks, strict=True)}
 
 
-def _read_foundations(zone: Zone, value: Any) -> list[list[int]]:
+def _read_foundations(zone: Zone, value: Any, base: Any) -> list[list[int]]:
+    if isinstance(base, bool) or not isinstance(base, Integral) or not ACE <= int(base) <= KING:
+        raise InputError(f"The base must be a rank from {ACE} to {KING}, not {brief(base)}.")
     if not isinstance(value, Mapping) or set(value) != set(zone.suits):
         raise InputError(f"The {zone.key} must be a dict with the keys {', '.join(zone.suits)}, not {brief(value)}.")
     each = len(zone.places) // len(zone.suits)
@@ -125,7 +138,7 @@ def _read_foundations(zone: Zone, value: Any) -> list[list[int]]:
         for rank in ranks:
             if isinstance(rank, bool) or rank not in range(KING + 1):
                 raise InputError(f"Foundation {suit} must hold from 0 to {KING} cards, not {brief(rank)}.")
-            piles.append([make_card(lower + 1, SUIT_NAMES.index(suit)) for lower in range(int(rank))])
+            piles.append(foundation_cards(SUIT_NAMES.index(suit), int(base))[: int(rank)])
     return piles
 
 

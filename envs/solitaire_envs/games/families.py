@@ -8,7 +8,7 @@ from solitaire_envs.core.errors import InputError, one_of, whole_number
 from solitaire_envs.core.files import read_text
 from solitaire_envs.core.toml import parse_toml
 from solitaire_envs.games.building.game import BuildingGame
-from solitaire_envs.games.building.invention import invent_building_game
+from solitaire_envs.games.building.invention import invent_building_game, invent_plain_game
 from solitaire_envs.games.described import DescribedGame
 from solitaire_envs.games.language import Description, plain_word
 from solitaire_envs.games.removal.game import RemovalGame
@@ -43,10 +43,11 @@ def read_description(path: Path) -> Description:
         raise InputError(f'{path} is not valid TOML: {error}. Write words in quotes, as in stock = "waste".') from None
 
 
-def invent(seed: int, family: str = "building") -> Description:
+def invent(seed: int, family: str | None = None) -> Description:
     """A valid description of a "building" or a "removal" game. A seed gives the same one in every release.
 
+    With no `family` it is a building game of the plainer kind: no reserve, base, wrapping or refill, and built down.
     The rules lean toward those of real games, but some games are easy and some can hardly be won.
     """
-    inventor = _INVENTORS[one_of("family", family, _INVENTORS)]
+    inventor = invent_plain_game if family is None else _INVENTORS[one_of("family", family, _INVENTORS)]
     return inventor(whole_number("The seed of an invented game", seed, least=0))

@@ -86,8 +86,8 @@ def test_the_wins_of_the_solver_replay_in_the_plain_env(game):
 @pytest.mark.slow
 def test_search_plays_invented_games_by_the_rules():
     won = 0
-    for seed in range(50):
-        game = find_game(invent(seed))
+    for seed in range(60):
+        game = find_game(invent(seed, "building" if seed % 2 else None))
         spec = "search" if game.hides_cards(game.options) else "search,nodes=3000"
         (outcomes,) = evaluate(game, {"search": spec}, "validation:3", baseline="search").outcomes.values()
         won += outcomes["won"].sum()

@@ -1,4 +1,4 @@
-"""Games from a description: the language, the engine, and its agreement with Klondike and FreeCell."""
+"""Games from a description: the language, the engine, and its agreement with the games that have code."""
 
 import copy
 import dataclasses
@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import solitaire_envs
-from helpers import DECK, ROOT, legal, piles, play, python, random_action, start
+from helpers import DECK, ROOT, legal, piles, play, python, random_action, some_rules, start
 from solitaire_envs import InputError, Simulator, describe, invent
 from solitaire_envs.authoring import jitable, record_type
 from solitaire_envs.core.cards import FULL_DECK
@@ -31,7 +31,7 @@ build = "colour"
 move = "any"
 empty = "king"
 """
-invented = st.integers(0, 10**6).map(invent)
+invented = st.builds(invent, st.integers(0, 10**6), st.sampled_from([None, "building", "building"]))
 
 
 @pytest.fixture(autouse=True)
@@ -58,16 +58,17 @@ def walk(env, seed, steps):
             return
 
 
-def cards_in(position):
+def cards_in(position, base):
     cards = Counter(word for word in json.dumps(position).split('"') if word in DECK)
     for suit, ranks in position["foundations"].items():
-        cards.update(rank + suit for height in np.atleast_1d(ranks) for rank in "A23456789TJQK"[:height])
+        order = ("A23456789TJQK" * 2)[position.get("base", base) - 1 :]
+        cards.update(rank + suit for height in np.atleast_1d(ranks) for rank in order[:height])
     return cards
 
 
-def test_the_catalogue_is_the_two_suites():
-    described = {name for name, game in GAMES.items() if game.family == "building"}
-    assert len(described) == 28 and described | {"klondike", "freecell"} == {*SUITES["seen"], *SUITES["unseen"]}
+def test_the_catalogue_holds_the_suites():
+    described = {name for name, game in GAMES.items() if game.family == "building" and game.description}
+    assert len(described) == 216 and described | {"klondike", "freecell"} > {*SUITES["seen"], *SUITES["unseen"]}
     assert gym.spec("Spider-v0").max_episode_steps == 2000 and gym.spec("WillOTheWisp-v0").max_episode_steps == 1000
 
 
@@ -83,14 +84,16 @@ def test_a_description_of_klondike_plays_in_lockstep(draw, passes, mask_repeats)
         assert_lockstep(ours, native, ours.reset(seed=seed)[1], seed)
 
 
-@pytest.mark.parametrize("cells", [0, 2, 4])
-def test_a_description_of_freecell_plays_in_lockstep(cells):
-    native = SolitaireEnv("freecell", cells=cells, auto_play=False, encoding="cards")
-    ours = SolitaireEnv(describe("freecell") | {"name": "mine", "cells": cells}, encoding="cards")
-    for seed in range(3):
+@pytest.mark.parametrize("name", ["freecell", "lucky_piles", "lucky_thirteen", "luckier_thirteen"])
+def test_the_description_of_an_open_game_plays_in_lockstep(name):
+    """With the same deals, and automatic play included."""
+    game = find_game(name)
+    for seed, options in enumerate(3 * some_rules(game)):
+        native = SolitaireEnv(game, encoding="cards", **options)
+        ours = SolitaireEnv(game.described(options).description | {"name": "mine"}, encoding="cards")
         native.reset(seed=seed)
-        position = {key: value for key, value in native.position().items() if value != []}
-        assert_lockstep(ours, native, ours.reset(options={"position": position})[1], seed)
+        assert_lockstep(ours, native, ours.reset(seed=seed)[1], seed)
+    assert describe(name) == game.described(game.options).description
 
 
 def assert_lockstep(ours, native, info, seed):
@@ -106,19 +109,19 @@ def assert_lockstep(ours, native, info, seed):
             return
 
 
-@settings(max_examples=30)
+@settings(max_examples=60)
 @given(invented, st.integers(0, 1000))
 def test_no_card_is_lost_and_cards_rebuilds_the_state(description, seed):
     env = SolitaireEnv(description, encoding="cards")
     simulator = Simulator(description)
     twins = 4 * description.get("decks", 1) // description.get("suits", 4)
     for observation, info in walk(env, seed, 60):
-        cards = cards_in(env.position())
+        cards = cards_in(env.position(), description.get("base", 1))
         assert set(cards.values()) == {twins} and len(cards) == 13 * description.get("suits", 4)
         assert env.observation_space.contains(observation)
         state = simulator.sample(observation, seed)
         assert (simulator.observe(state, "cards") == observation).all()
-        assert cards_in(simulator.positions(state)[0]) == cards
+        assert cards_in(simulator.positions(state)[0], description.get("base", 1)) == cards
         assert (simulator.legal(state) == info["action_mask"]).all() or env.batch.episodes["over"][0]
     again = SolitaireEnv(description, encoding="cards")
     again.reset(options={"position": env.position()})
@@ -126,6 +129,7 @@ def test_no_card_is_lost_and_cards_rebuilds_the_state(description, seed):
 
 
 @pytest.mark.parametrize("encoding", ["cards", "features"])
+@settings(max_examples=40)
 @given(invented, st.integers(0, 1000))
 def test_no_observation_changes_when_hidden_cards_are_reordered(encoding, description, seed):
     env = SolitaireEnv(description | {"open_cards": False}, encoding=encoding)
@@ -152,12 +156,12 @@ def test_twins_are_sampled_fairly():
         assert chisquare([drawn[card] for card in unknown], [3000 * n / 94 for n in unknown.values()]).pvalue > 1e-4
 
 
-@given(st.integers(0, 1000), st.integers(0, 193), st.integers(0, 104))
+@given(st.integers(0, 1000), st.integers(0, 236), st.integers(0, 104))
 @settings(max_examples=200)
 def test_a_damaged_observation_is_refused_or_is_a_position(seed, place, value):
-    simulator = Simulator(["spider_two_suits", "eight_off", "forty_thieves", "thumb_and_pouch"][seed % 4])
+    simulator = Simulator(["spider_two_suits", "eight_off", "forty_thieves", "thumb_and_pouch", "canfield"][seed % 5])
     observation = simulator.observe(simulator.deal(seed), "cards")[0]
-    observation[place] = value
+    observation[place % len(observation)] = value
     try:
         state = simulator.sample(observation, 0)
     except InputError:
@@ -218,7 +222,15 @@ def test_aces_start_up_and_cells_are_dealt_last():
         ({"build": "red"}, ["build", "alternate, suit, colour, other_suit, any"]),
         ({"piles": [8] * 7}, ["piles deals 56 cards", "decks = 1 gives 52"]),
         ({"piles": [7] * 7}, ["3 are left over", '"waste" or "piles"']),
-        ({"piles": [4] * 14}, ["piles", "1 to 13"]),
+        ({"piles": [2] * 19}, ["piles", "1 to 18"]),
+        ({"reserve": [1]}, ["piles and reserve deal 53 cards"]),
+        ({"reserve": [0]}, ["reserve", "from 1", "1 to 16 stacks"]),
+        ({"reserve_down": True}, ["reserve_down = true", "a reserve"]),
+        ({"refill": "reserve"}, ['refill = "reserve"', "one stack"]),
+        ({"refill": "stock"}, ['refill = "stock"', '"waste" or "piles"']),
+        ({"base": 14}, ["base", "1 to 13", '"dealt"']),
+        ({"base": 2, "build": "suit", "foundations": "runs"}, ["base = 2", '"cards"']),
+        ({"direction": "up"}, ["direction", "down, both"]),
         ({"face_down": [0, 1]}, ["face_down", "7 piles"]),
         ({"face_down": [1] * 7}, ["face_down", "t0", "at most 0"]),
         ({"draw": 3}, ["draw = 3", 'stock = "waste"']),
@@ -284,14 +296,14 @@ def test_invented_games_never_change_and_vary():
         assert len({str(game.get(key)) for game in games}) > 1
 
 
-@pytest.mark.parametrize("env_id", ["Spider-v0", "EightOff-v0"])
+@pytest.mark.parametrize("env_id", ["Spider-v0", "EightOff-v0", "Canfield-v0"])
 @pytest.mark.filterwarnings("ignore:An illegal")
 def test_check_env_passes(env_id):
     check_env(gym.make(env_id).unwrapped, skip_render_check=True)
 
 
 def test_every_illegal_move_has_a_reason():
-    for name in "thumb_and_pouch", "eight_off", "spiderette":
+    for name in "thumb_and_pouch", "eight_off", "spiderette", "canfield", "fortress":
         env = SolitaireEnv(name, encoding="cards")
         *_, (_, info) = walk(env, 0, 20)
         for action in np.flatnonzero(info["action_mask"] == 0):

@@ -20,8 +20,10 @@ from solitaire_envs.registry import SUITES
 NATIVE = [
     *(("klondike", {"draw": draw, "passes": passes}) for draw in (1, 3) for passes in (None, 1, 3)),
     *(("freecell", {"cells": cells, "auto_play": auto}) for cells in (0, 2, 4) for auto in (True, False)),
+    *((name, {"auto_play": auto}) for name in ("lucky_piles", "luckier_thirteen") for auto in (True, False)),
+    ("lucky_thirteen", {}),
 ]
-invented = st.integers(0, 10**6).map(lambda seed: (invent(seed), {}))
+invented = st.builds(lambda *which: (invent(*which), {}), st.integers(0, 10**6), st.sampled_from([None, "building"]))
 any_game = st.sampled_from(NATIVE) | st.sampled_from([(name, {}) for name in SUITES["seen"]]) | invented
 HEURISTIC = load_policy("heuristic", game="yukon")
 
@@ -62,18 +64,46 @@ def test_a_rows_moves_are_legal_in_the_plain_env_and_lead_to_the_same_position(r
 
 
 @pytest.mark.parametrize(("game", "options"), NATIVE)
-def test_klondike_and_freecell_are_played_by_their_own_rules(game, options):
+def test_games_with_code_are_played_by_their_own_rules(game, options):
     assert_rows_are_legal_moves(game, options, 0)
+
+
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 400), marks=pytest.mark.slow)], ids=str)
+def test_reserves_bases_and_refills_are_played_by_the_rules(seeds):
+    for seed in seeds:
+        assert_rows_are_legal_moves(invent(seed, "building"), {}, seed)
+
+
+@pytest.mark.parametrize("game", ["canfield", "congress", "blockade", "demon"])
+def test_no_row_reads_a_face_down_reserve_or_the_card_of_a_refill(game):
+    for seed in range(3):
+        assert_no_row_reads_a_hidden_card((game, {}), seed, steps=40)
+
+
+def test_the_surveys_that_are_kept_from_step_to_step_are_those_of_the_position():
+    for seed in range(30):
+        env, fresh = (SolitaireEnv(invent(seed, "building"), encoding="menu", mask_repeats=False) for _ in range(2))
+        rng = np.random.default_rng(seed)
+        observation, info = env.reset(seed=seed)
+        for _ in range(40):
+            assert (fresh.reset(options={"position": env.position()})[0] == observation).all(), seed
+            observation, _, over, _, info = env.step(choose(rng, observation, info["action_mask"]))
+            if over or env.batch.states(0)["idle_turns"].any():  # which a position does not hold
+                break
 
 
 @settings(max_examples=30)
 @given(any_game, st.integers(0, 1000))
 def test_no_row_changes_when_hidden_cards_are_reordered(rules, seed):
+    assert_no_row_reads_a_hidden_card(rules, seed, steps=15)
+
+
+def assert_no_row_reads_a_hidden_card(rules, seed, steps):
     env = SolitaireEnv(rules[0], encoding="menu", **rules[1])
     probe = SolitaireEnv(rules[0], encoding="menu", **rules[1])
     rng = np.random.default_rng(seed)
     observation, info = env.reset(seed=seed)
-    for step in range(15):
+    for step in range(steps):
         views = []
         for _ in range(2):
             views.append((probe.reset(options={"position": env.position()})[0].tobytes(), probe.menu()))

@@ -5,41 +5,37 @@ A card's hosts are the cards that it may be built on, and its wait is the number
 
 import numpy as np
 
-from solitaire_agents.games.building.tokens import ON_EQUAL, ON_HOST, is_dealing, support_of
+from solitaire_agents.games.building.tokens import ON_EQUAL, ON_HOST, PILE_GROUPS, is_dealing, support_of
 from solitaire_agents.search.planning import Vocabulary, emit
-from solitaire_envs.core.cards import (
-    CARD_LIMIT,
-    FIRST_CARD,
-    KING,
-    NO_CARD,
-    RANKS,
-    SUITS,
-    bit,
-    make_card,
-    rank_of,
-    suit_of,
-)
+from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, KING, NO_CARD, RANKS, SUITS, bit, suit_of
 from solitaire_envs.games.building.knowledge import first_unknown_in_talon
-from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile, survey_piles
-from solitaire_envs.games.building.table import (
-    LOWER_OF_SUIT,
-    MOST_PILES,
+from solitaire_envs.games.building.ranks import (
     MOVE_ANY,
-    TALON,
     accepted_by,
     accepts,
+    card_before,
+    card_of_height,
+    height_of,
+    hosts_of,
+    lower_of_suit,
+)
+from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile, survey_piles
+from solitaire_envs.games.building.table import (
+    TALON,
     card_at,
     count_free_cells,
+    covered_in_reserve,
     end_of,
     first_face_up,
-    hosts_of,
+    reserve_tops,
     start_of,
     stock_size,
+    top_card,
 )
 from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import count_bits, scratch
 
-TABLE, AT_HAND, IN_WASTE = range(MOST_PILES, MOST_PILES + 3)  # the groups after the piles'
+TABLE, AT_HAND, IN_WASTE = range(PILE_GROUPS, PILE_GROUPS + 3)  # the groups after the piles'
 
 # Where the nearest of some cards is.
 _ON_TOP, _SOON_ON_TOP, _SHALLOW, _DEEP, _UNKNOWN, _IN_TALON, _OUT_OF_REACH = range(7)
@@ -132,6 +128,11 @@ def _find_the_rest(state: Record, where: Record) -> int:
     for cell in range(state.n_cells):
         where.seen[state.cell[cell]] += 1
         where.soon |= bit(state.cell[cell])
+    for stack in range(state.n_piles, state.n_stacks):
+        for index in range(first_face_up(state, stack), end_of(state, stack)):
+            _see(where, card_at(state, index), min(end_of(state, stack) - 1 - index, _DEEPEST))
+            where.in_talon |= bit(card_at(state, index))  # which is as far out of the way
+    where.soon |= reserve_tops(state)
     lucky = total = 0
     for card in range(FIRST_CARD, CARD_LIMIT):
         raised = state.raised[card]
@@ -163,7 +164,7 @@ def _nearest(where: Record, cards: int, beneath: int) -> int:
 
 @jitable
 def _wait(state: Record, where: Record, card: int) -> int:
-    return max(rank_of(card) - 1 - int(where.height[min(state.raised[card], 1), suit_of(card)]), 0)
+    return max(height_of(state, card) - 1 - int(where.height[min(state.raised[card], 1), suit_of(card)]), 0)
 
 
 @jitable
@@ -180,6 +181,7 @@ def _twin(where: Record, card: int, depth: int) -> int:
 def _describe_pile(state: Record, pile: int, stage: int, gaps: int, where: Record, tokens: Record) -> None:
     survey = scratch(SURVEY)
     survey_pile(state, pile, survey)
+    group = pile % PILE_GROUPS
     lowest = first_face_up(state, pile)
     end = end_of(state, pile)
     breaks = int(survey.counts[Count.BREAKS])
@@ -193,27 +195,34 @@ def _describe_pile(state: Record, pile: int, stage: int, gaps: int, where: Recor
         lies_on = min(support_of(state, pile, under, card), ON_EQUAL)  # which stands for lower ones too
         breaks_above -= lies_on > ON_HOST
         host = _nearest(where, hosts_of(state, card), survey.face_up)
-        blocks_its_suit = int(beneath & LOWER_OF_SUIT[card] != 0)
-        emit(tokens, pile, _BURIAL[wait, min(depth, 7), _twin(where, card, min(depth, _DEEPEST))])
-        emit(tokens, pile, _MOBILITY[lies_on, host, blocks_its_suit, min(breaks_above, 3), gaps])
+        blocks_its_suit = int(beneath & lower_of_suit(state, card) != 0)
+        emit(tokens, group, _BURIAL[wait, min(depth, 7), _twin(where, card, min(depth, _DEEPEST))])
+        emit(tokens, group, _MOBILITY[lies_on, host, blocks_its_suit, min(breaks_above, 3), gaps])
         if lies_on != ON_HOST:
-            emit(tokens, pile, _RANKED[rank_of(card), lies_on, host])
-            emit(tokens, pile, _WAY_OUT[wait, _nearest(where, bit(card) >> SUITS, beneath), host])
+            emit(tokens, group, _RANKED[height_of(state, card), lies_on, host])
+            emit(tokens, group, _WAY_OUT[wait, _nearest(where, bit(card_before(state, card)), beneath), host])
             stuck += host != _ON_TOP and wait > 0
         beneath |= bit(card)
         under = card
     if under != NO_CARD:
         guests = accepted_by(state, under)
         unknown = min(count_bits(guests & where.unknown), 2)
-        emit(tokens, pile, _OFFER[rank_of(under), _nearest(where, guests, beneath), unknown])
+        emit(tokens, group, _OFFER[height_of(state, under), _nearest(where, guests, beneath), unknown])
     face_down = min(state.face_down[pile], 6)
-    emit(tokens, pile, _SIZE[face_down, min(end - lowest, 13), min(breaks, 6)])
-    emit(tokens, pile, _DIGGING[face_down, min(stuck, 4), gaps, stage])
+    emit(tokens, group, _SIZE[face_down, min(end - lowest, 13), min(breaks, 6)])
+    emit(tokens, group, _DIGGING[face_down, min(stuck, 4), gaps, stage])
+
+
+@jitable
+def _describe_card_at_hand(state: Record, card: int, where: Record, tokens: Record) -> None:
+    if card != NO_CARD:
+        emit(tokens, AT_HAND, _LOOSE[_wait(state, where, card), _IN_CELL, _twin(where, card, 0)])
+        emit(tokens, AT_HAND, _LOOSE_RANKED[height_of(state, card), _nearest(where, hosts_of(state, card), 0), 0, 1])
 
 
 @jitable
 def _describe_loose_cards(state: Record, dealing: bool, where: Record, tokens: Record) -> None:
-    """Those of the waste, the known stock and the cells."""
+    """Those of the waste, the known stock, the cells and the reserve."""
     top = start_of(state, TALON) + state.drawn - 1
     beneath = 0
     for index in range(start_of(state, TALON), first_unknown_in_talon(state)):
@@ -222,15 +231,17 @@ def _describe_loose_cards(state: Record, dealing: bool, where: Record, tokens: R
         depth_class = _IN_STOCK if index > top else _WASTE_DEPTH_CLASS[min(depth, len(_WASTE_DEPTH_CLASS) - 1)]
         group = AT_HAND if depth < _NEAR_TOP else IN_WASTE
         host = _nearest(where, hosts_of(state, card), 0)
-        blocks_its_suit = int(beneath & LOWER_OF_SUIT[card] != 0)
+        blocks_its_suit = int(beneath & lower_of_suit(state, card) != 0)
         emit(tokens, group, _LOOSE[_wait(state, where, card), depth_class, _twin(where, card, _TALON_DEPTH)])
-        emit(tokens, group, _LOOSE_RANKED[rank_of(card), host, min((depth_class + 1) >> 1, 3), blocks_its_suit])
+        emit(
+            tokens, group, _LOOSE_RANKED[height_of(state, card), host, min((depth_class + 1) >> 1, 3), blocks_its_suit]
+        )
         beneath |= bit(card)
     for cell in range(state.n_cells):
-        card = int(state.cell[cell])
-        if card != NO_CARD:
-            emit(tokens, AT_HAND, _LOOSE[_wait(state, where, card), _IN_CELL, _twin(where, card, 0)])
-            emit(tokens, AT_HAND, _LOOSE_RANKED[rank_of(card), _nearest(where, hosts_of(state, card), 0), 0, 1])
+        _describe_card_at_hand(state, int(state.cell[cell]), where, tokens)
+    for stack in range(state.n_piles, state.n_stacks):
+        if first_face_up(state, stack) < end_of(state, stack):
+            _describe_card_at_hand(state, top_card(state, stack), where, tokens)
 
 
 @subroutine
@@ -239,7 +250,7 @@ def describe_cards(state: Record, tokens: Record) -> None:
     survey_piles(state, survey)
     gaps = int(survey.counts[Count.GAPS])
     breaks = int(survey.counts[Count.BREAKS])
-    face_down = survey.counts[Count.FACE_DOWN] + survey.counts[Count.TURNING_UP]
+    face_down = survey.counts[Count.FACE_DOWN] + survey.counts[Count.TURNING_UP] + covered_in_reserve(state)
     where = scratch(_WHEREABOUTS)
     where.tops = survey.tops
     where.playable = survey.accepted | state.wanted
@@ -260,8 +271,9 @@ def describe_cards(state: Record, tokens: Record) -> None:
     emit(tokens, TABLE, _LUCK_IN_TIME[stage, luck, int(dealing)])
     for suit in range(SUITS):
         height = int(where.height[0, suit])
+        next_card = bit(card_of_height(state, height + 1, suit)) if height < RANKS else 0
         emit(tokens, TABLE, _HEIGHTS[height, where.height[1, suit]])
-        emit(tokens, TABLE, _NEXT_UP[height, _nearest(where, bit(make_card(height + 1, suit)), 0)])
+        emit(tokens, TABLE, _NEXT_UP[height, _nearest(where, next_card, 0)])
 
     disorder = (
         _PRIOR_FOR_A_FACE_DOWN_CARD * face_down

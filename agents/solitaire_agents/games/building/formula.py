@@ -5,18 +5,23 @@ from enum import IntEnum
 import numpy as np
 
 from solitaire_envs.core.game import Game
-from solitaire_envs.games.building.knowledge import count_face_down, stock_goes_to_piles, stock_is_hidden
+from solitaire_envs.games.building.compound import moves_singly
+from solitaire_envs.games.building.knowledge import cards_to_uncover, count_face_down
+from solitaire_envs.games.building.ranks import MOVE_ANY, accepted_by
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile, survey_piles
 from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
-    MOVE_ANY,
-    MOVE_CARD,
     STOCK_TO_PILES,
-    accepted_by,
+    TALON,
+    can_refill,
     card_at,
     count_free_cells,
+    covered_in_reserve,
     end_of,
     first_face_up,
+    start_of,
+    stock_goes_to_piles,
+    stock_is_hidden,
     stock_size,
 )
 from solitaire_envs.games.waste import has_pass_left
@@ -29,17 +34,17 @@ class Term(IntEnum):
 
     # How tidy a position is.
     CLEARED = 0  # cards
-    FACE_DOWN = 1
+    FACE_DOWN = 1  # and the covered cards of the reserve
     HEAPED = 2  # the sum of each pile's face-down cards, squared
     COVERING = 3
     BREAKS = 4
-    RISES = 5
+    RISES = 5  # but for those onto an equal rank
     OFF_SUIT = 6
     OVER_OWN_SUIT = 7
     OVER_WANTED = 8
     GAPS = 9  # each by what the rules let it do
     LOW_BOTTOMS = 10
-    IN_CELLS = 11  # cards
+    IN_CELLS = 11  # cards there, and the free ones of the reserve
     IN_TALON = 12  # cards of the waste in the last pass; before it, half of all
     # What could be done next, which a player has to weigh because it cannot search past a reveal.
     CAN_MOVE = 13  # bases that a pile or a foundation takes
@@ -89,33 +94,37 @@ _TENTHS = {
 WEIGHTS = np.array([[_TENTHS[term][kind] for term in Term] for kind in Kind], np.float32)
 _TENTH = 0.1
 
-_LIMITED_GAP = 0.2  # the worth of a gap that not every card may enter, or that a deal will cover
+_LIMITED_GAP = 0.2  # the worth of a gap that not every card may enter, or that a deal or a refill will cover
 _GAP_FOR_SINGLE_CARDS = 1.5  # where runs can only be carried
 
 
 @jitable
 def _worth_of_a_gap(state: Record) -> float:
-    is_limited = state.empty != EMPTY_TAKES_ANY or (stock_goes_to_piles(state) and not state.by_runs)
-    return (_LIMITED_GAP if is_limited else 1.0) * (_GAP_FOR_SINGLE_CARDS if state.move == MOVE_CARD else 1.0)
+    is_limited = (
+        state.empty != EMPTY_TAKES_ANY or can_refill(state) or (stock_goes_to_piles(state) and not state.by_runs)
+    )
+    return (_LIMITED_GAP if is_limited else 1.0) * (_GAP_FOR_SINGLE_CARDS if moves_singly(state) else 1.0)
 
 
 @jitable
 def _weigh_order(state: Record, survey: Record, weights: Array) -> float:
     counts = survey.counts
+    in_reserve = start_of(state, TALON) - start_of(state, state.n_piles)
+    covered = covered_in_reserve(state)
     in_talon = (state.drawn + stock_size(state)) / 2 if has_pass_left(state) else state.drawn
     return (
         weights[Term.CLEARED] * state.cleared
-        + weights[Term.FACE_DOWN] * counts[Count.FACE_DOWN]
+        + weights[Term.FACE_DOWN] * (counts[Count.FACE_DOWN] + covered)
         + weights[Term.HEAPED] * (2 * counts[Count.FACE_DOWN_DEPTH] - counts[Count.FACE_DOWN])
         + weights[Term.COVERING] * counts[Count.COVERING]
         + weights[Term.BREAKS] * counts[Count.BREAKS]
-        + weights[Term.RISES] * counts[Count.RISES]
+        + weights[Term.RISES] * (counts[Count.RISES] - counts[Count.ON_EQUAL])
         + weights[Term.OFF_SUIT] * counts[Count.OFF_SUIT]
         + weights[Term.OVER_OWN_SUIT] * counts[Count.OVER_OWN_SUIT]
         + weights[Term.OVER_WANTED] * counts[Count.OVER_WANTED]
         + weights[Term.GAPS] * counts[Count.GAPS] * _worth_of_a_gap(state)
         + weights[Term.LOW_BOTTOMS] * counts[Count.LOW_BOTTOMS]
-        + weights[Term.IN_CELLS] * (state.n_cells - count_free_cells(state))
+        + weights[Term.IN_CELLS] * (state.n_cells - count_free_cells(state) + in_reserve - covered)
         + weights[Term.IN_TALON] * in_talon
     )
 
@@ -188,8 +197,8 @@ def formula(state: Record, move: int, trial: Array) -> float:
 
 @jitable
 def progress(state: Record) -> float:
-    """The share of the work that is done: cards cleared, and face-down cards turned up."""
-    dealt_face_down = 0
-    for pile in range(state.n_piles):
-        dealt_face_down += state.dealt_face_down[pile]
-    return (state.cleared + dealt_face_down - count_face_down(state)) / (state.n_cards + dealt_face_down)
+    """The share of the work that is done: cards cleared, turned up, or uncovered in the reserve."""
+    covered = 0
+    for stack in range(state.n_stacks):
+        covered += state.dealt_face_down[stack] if stack < state.n_piles else state.dealt[stack] - 1
+    return (state.cleared + covered - cards_to_uncover(state)) / (state.n_cards + covered)

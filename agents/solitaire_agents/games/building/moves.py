@@ -12,13 +12,14 @@ from solitaire_envs.games.building.compound import (
     after_drawing,
     deals_blind,
     drawn_in,
+    empties_pile,
     end_at_reveal,
     make_compound,
     move_in,
     must_be_carried,
     start_line,
 )
-from solitaire_envs.games.building.knowledge import count_face_down, position_key, stock_goes_to_piles, stock_is_hidden
+from solitaire_envs.games.building.knowledge import count_face_down, position_key
 from solitaire_envs.games.building.moves import (
     ALL_PILES,
     CELL,
@@ -34,22 +35,28 @@ from solitaire_envs.games.building.moves import (
     target_of,
 )
 from solitaire_envs.games.building.rules import (
+    automatic_move,
     card_from,
     deal_from_stock,
     move_cards,
+    must_turn_up,
     play_automatically,
+    takes_back,
     turn_up,
     uncovers_face_down,
 )
-from solitaire_envs.games.building.safety import provably_safe_cards, safe_move
+from solitaire_envs.games.building.safety import likely_safe_cards, safe_move
 from solitaire_envs.games.building.survey import SURVEY, survey_piles
 from solitaire_envs.games.building.table import (
     STOCK_TO_PILES,
+    can_refill,
     end_of,
     first_face_up,
     gaps_of,
+    reserve_tops,
     start_of,
-    top_card,
+    stock_goes_to_piles,
+    stock_is_hidden,
     waste_top,
 )
 from solitaire_envs.games.waste import STALEMATE
@@ -74,7 +81,7 @@ def is_deal(state: Record, move: int) -> bool:
 @subroutine
 def forced_move(state: Record) -> int:
     """The single move of a safe card or a whole run, or NO_MOVE."""
-    return safe_move(state, provably_safe_cards(state))
+    return safe_move(state, likely_safe_cards(state))
 
 
 @jitable
@@ -95,25 +102,25 @@ def begin(state: Record, move: int) -> int:
     line = unwritten(LINE)
     start_line(line, True)
     make_compound(state, compound, line)
-    if compound == DEAL:
-        return AFTERSTATE if ends_blind else SCORED
-    source = source_of(compound)
-    while not uncovers_face_down(state, source):
-        forced = forced_move(state)
-        if forced == NO_MOVE:
-            return SCORED
-        if not state.auto_play:
-            return PASSING
-        move_cards(state, forced)
-        source = source_of(forced)
+    if ends_blind:
+        return AFTERSTATE
+    last = move_in(compound)
+    while not must_turn_up(state, source_of(last)):
+        last = NO_MOVE if takes_back(last) else automatic_move(state)
+        if last == NO_MOVE:
+            return SCORED if compound == DEAL or forced_move(state) == NO_MOVE else PASSING
+        move_cards(state, last)
     return AFTERSTATE
 
 
 @subroutine
 def finish(state: Record, move: int) -> None:
-    if is_deal(state, move):
+    is_interrupted = False  # a deal through the known stock has been made, and has set off automatic play
+    for pile in range(state.n_stacks):
+        is_interrupted |= uncovers_face_down(state, pile)
+    if is_deal(state, move) and not is_interrupted:
         deal_from_stock(state)
-    for pile in range(state.n_piles):
+    for pile in range(state.n_stacks):
         turn_up(state, pile)
     play_automatically(state)
 
@@ -123,7 +130,7 @@ def _unbuilt_cards(state: Record) -> int:
     """The set of those in sight that lie on no host."""
     survey = scratch(SURVEY)
     survey_piles(state, survey)
-    cards = survey.bases | bit(waste_top(state))
+    cards = survey.bases | bit(waste_top(state)) | reserve_tops(state)
     for cell in range(state.n_cells):
         cards |= bit(state.cell[cell])
     return cards
@@ -131,13 +138,24 @@ def _unbuilt_cards(state: Record) -> int:
 
 @jitable
 def _deal_succeeds(state: Record) -> bool:
-    """Whether the gaps can be filled for it, and no run then goes up by itself, which might turn up a card."""
+    """Whether the gaps can be filled for it, and nothing then goes up by itself, which might turn up a card."""
     if not (state.fill_gaps and gaps_of(state)):
         return True
     trial = copy_of(state)
     line = unwritten(LINE)
     start_line(line, True)
-    return make_compound(trial, DEAL, line) and not (state.auto_play and forced_move(trial) != NO_MOVE)
+    return make_compound(trial, DEAL, line) and automatic_move(trial) == NO_MOVE
+
+
+@jitable
+def _can_be_foreseen(state: Record, compound: int) -> bool:
+    """Whether automatic play cannot come between the single moves, where `begin` does not expect it."""
+    if compound == DEAL:
+        return _deal_succeeds(state)
+    if not state.auto_play or state.by_runs:
+        return True
+    deals_first = drawn_in(compound) > 0 and drawn_in(compound) != state.drawn
+    return not must_be_carried(state, compound) and not (deals_first and automatic_move(state) != NO_MOVE)
 
 
 @subroutine
@@ -155,7 +173,7 @@ def candidates(state: Record, out: Array) -> int:
         compound = listed.moves[index]
         drawn = drawn_in(compound) * (drawn_in(compound) != state.drawn)
         out[count] = drawn << ACTION_BITS | action_of(state, move_in(compound))
-        count += compound != DEAL or _deal_succeeds(state)
+        count += _can_be_foreseen(state, compound)
     return count
 
 
@@ -167,11 +185,11 @@ def _place(place: int) -> int:
 
 @subroutine
 def touches(state: Record, move: int) -> int:
-    """A bit for each pile, one for the cells, one for the talon, and one for each suit's foundations."""
+    """A bit for each stack, one for the cells, one for the talon, and one for each suit's foundations."""
     compound = _compound_of(state, move)
     if compound == DEAL:
         return EVERYWHERE if state.stock == STOCK_TO_PILES else bit(WASTE) | _NEVER_WAITS
-    if state.auto_play:
+    if state.auto_play or (can_refill(state) and empties_pile(state, compound)):
         return EVERYWHERE
     source = source_of(compound)
     places = _place(source)
@@ -182,7 +200,7 @@ def touches(state: Record, move: int) -> int:
     elif drawn_in(compound):
         places |= _ALL_FOUNDATIONS
     else:
-        card = top_card(state, source) if source < CELL else card_from(state, source)
+        card = card_from(state, source)
         places |= bit(FOUNDATION + suit_of(card))
         if compound == forced_move(state):
             places |= _NEVER_WAITS
@@ -202,7 +220,7 @@ def outcomes(state: Record, move: int) -> int:
 def arrange(state: Record, move: int, outcome: int) -> None:
     """Swap one of the face-down cards with the one that is about to turn up."""
     chosen = uncovered = 0
-    for pile in range(state.n_piles):
+    for pile in range(state.n_stacks):
         if 0 <= outcome < state.face_down[pile]:
             chosen = start_of(state, pile) + outcome
         outcome -= int(state.face_down[pile])

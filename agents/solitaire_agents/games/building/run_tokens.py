@@ -7,27 +7,26 @@ stretch of runs, each of which lies on a card that accepts it. A break is the pl
 
 import numpy as np
 
-from solitaire_agents.games.building.tokens import ON_HOST, is_dealing, support_of
+from solitaire_agents.games.building.tokens import ON_HOST, PILE_GROUPS, is_dealing, support_of
 from solitaire_agents.search.planning import Vocabulary, emit
 from solitaire_envs.core.cards import KING, NO_CARD, RANKS, SUITS, bit, rank_of, suit_of
+from solitaire_envs.games.building.ranks import ALL_CLUBS, accepted_by, continues_suit
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_piles
 from solitaire_envs.games.building.table import (
-    ALL_CLUBS,
-    LOWER_OF_SUIT,
     MOST_CARDS,
     MOST_PILES,
-    accepted_by,
     card_at,
-    continues_suit,
+    covered_in_reserve,
     end_of,
     first_face_up,
     stock_size,
+    top_card,
     waste_top,
 )
 from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import count_bits, scratch
 
-TABLE, BY_RANK, BY_SUIT = range(MOST_PILES, MOST_PILES + 3)  # the groups after the piles'
+TABLE, BY_RANK, BY_SUIT = range(PILE_GROUPS, PILE_GROUPS + 3)  # the groups after the piles'
 GROUPS = BY_SUIT + 1
 
 _NO_HOST, _COVERED_HOST, _OPEN_HOST, _HOST_IN_SUIT = range(4)
@@ -75,11 +74,11 @@ _BREAKS = WORDS.table(_STAGES, 24)
 _MIXED = WORDS.table(_STAGES, 16)
 _VARIETY = WORDS.table(KING + 1, _SITUATIONS)  # different ranks on top
 _NEAR_GAPS = WORDS.table(_STAGES, 4, 4)  # gaps, piles whose every block has somewhere to go
-_OPEN_PILES = WORDS.table(_STAGES, MOST_PILES + 1)  # piles with no face-down card
+_OPEN_PILES = WORDS.table(_STAGES, PILE_GROUPS + 1)  # piles with no face-down card
 _SUPPLY = WORDS.table(KING + 1, 3, 6, 4)  # rank, hosts on top, hosts missing, hosts unknown
 _SUIT = WORDS.table(RANKS + 1, RANKS + 1)  # ranks showing, longest run
 _SUIT_AT_HAND = WORDS.table(RANKS + 1, 2, _SITUATIONS)  # ranks near the top, whether all show
-_CELLS = WORDS.table(KING + 1, 2)  # a card in a cell or on the waste, whether a pile takes it
+_CELLS = WORDS.table(KING + 1, 2)  # a card in a cell, the reserve or the waste; whether a pile takes it
 
 # The log-odds to which a network adds its own. Stored networks rest on them.
 _PRIOR = 4.0
@@ -107,7 +106,9 @@ def _count(counts: int, rank: int) -> int:
 @jitable
 def _cards_between(tip: int, base: int) -> int:
     """The set of a run's cards."""
-    return (LOWER_OF_SUIT[base] | bit(base)) & ~LOWER_OF_SUIT[tip]
+    up_to_base = bit(base + 1) - 1
+    below_tip = bit(tip) - 1
+    return ALL_CLUBS << suit_of(tip) & up_to_base & ~below_tip
 
 
 @jitable
@@ -178,6 +179,7 @@ def _depth_of_mate(runs: Record, base: int) -> int:
 def _describe_pile(state: Record, pile: int, runs: Record, tokens: Record) -> bool:
     """Returns whether the pile could be emptied, were there room to carry its blocks."""
     first = int(runs.first_run[pile])
+    group = pile % PILE_GROUPS
     situation = runs.situation
     hosts = runs.tops
     blocks = mixed = stuck = 0
@@ -187,14 +189,14 @@ def _describe_pile(state: Record, pile: int, runs: Record, tokens: Record) -> bo
         lies_on = runs.lies_on[run]
         depth = run - first
         length = rank_of(base) - rank_of(runs.tip[run]) + 1
-        emit(tokens, pile, _SHAPE[rank_of(base), length, lies_on])
-        emit(tokens, pile, _MOBILITY[lies_on, min(depth, 5), _best_host(runs, base), situation])
+        emit(tokens, group, _SHAPE[rank_of(base), length, lies_on])
+        emit(tokens, group, _MOBILITY[lies_on, min(depth, 5), _best_host(runs, base), situation])
         mate = _depth_of_mate(runs, base)
-        emit(tokens, pile, _JOIN[_LENGTH_CLASS[length], min(depth, 3), mate, int(lies_on == ON_HOST), situation])
+        emit(tokens, group, _JOIN[_LENGTH_CLASS[length], min(depth, 3), mate, int(lies_on == ON_HOST), situation])
         if lies_on == ON_HOST:
             mixed += 1
             continue
-        emit(tokens, pile, _BREAK[rank_of(base), rank_of(runs.under[run])])
+        emit(tokens, group, _BREAK[rank_of(base), rank_of(runs.under[run])])
         if _count(hosts, rank_of(base) + 1):
             hosts -= _one(base + SUITS)
         else:
@@ -203,15 +205,15 @@ def _describe_pile(state: Record, pile: int, runs: Record, tokens: Record) -> bo
         tip = runs.under[run]
         blocks += 1
     face_down = min(state.face_down[pile], 6)
-    emit(tokens, pile, _ORDER[face_down, min(blocks, 6), min(mixed, 4)])
-    emit(tokens, pile, _TIMING[face_down, min(blocks, 6), runs.stage])
-    emit(tokens, pile, _DIGGING[face_down, min(stuck, 3), min(mixed, 2), situation])
+    emit(tokens, group, _ORDER[face_down, min(blocks, 6), min(mixed, 4)])
+    emit(tokens, group, _TIMING[face_down, min(blocks, 6), runs.stage])
+    emit(tokens, group, _DIGGING[face_down, min(stuck, 3), min(mixed, 2), situation])
     if blocks:
         rank = rank_of(runs.tip[first])
         demand = int(_count(runs.homeless, rank - 1) > 0) + (runs.homeless_on_top >> rank - 1 & 1)
-        emit(tokens, pile, _TOP[rank, demand, runs.stage & 1])
+        emit(tokens, group, _TOP[rank, demand, runs.stage & 1])
     elif face_down:
-        emit(tokens, pile, _LUCK[face_down, _luck(state, runs), situation])
+        emit(tokens, group, _LUCK[face_down, _luck(state, runs), situation])
     return blocks > 0 and stuck == 0 and face_down == 0
 
 
@@ -261,7 +263,7 @@ def describe_runs(state: Record, tokens: Record) -> None:
     gaps = int(survey.counts[Count.GAPS])
     breaks = int(survey.counts[Count.BREAKS])
     mixed = int(survey.counts[Count.OFF_SUIT])
-    face_down = survey.counts[Count.FACE_DOWN] + survey.counts[Count.TURNING_UP]
+    face_down = survey.counts[Count.FACE_DOWN] + survey.counts[Count.TURNING_UP] + covered_in_reserve(state)
     runs = scratch(_RUNS)
     runs.accepted = survey.accepted
     runs.face_up = survey.face_up
@@ -287,10 +289,14 @@ def describe_runs(state: Record, tokens: Record) -> None:
     emit(tokens, TABLE, _MIXED[stage, min(mixed >> 1, 15)])
     emit(tokens, TABLE, _VARIETY[variety, runs.situation])
     emit(tokens, TABLE, _NEAR_GAPS[stage, min(gaps, 3), min(near_gaps, 3)])
-    emit(tokens, TABLE, _OPEN_PILES[stage, open_piles])
+    emit(tokens, TABLE, _OPEN_PILES[stage, min(open_piles, PILE_GROUPS)])
     for cell in range(state.n_cells + (state.drawn > 0)):
         card = state.cell[cell] if cell < state.n_cells else waste_top(state)
         emit(tokens, TABLE, _CELLS[rank_of(card), runs.accepted >> card & 1])
+    for stack in range(state.n_piles, state.n_stacks):
+        if first_face_up(state, stack) < end_of(state, stack):
+            card = top_card(state, stack)
+            emit(tokens, TABLE, _CELLS[rank_of(card), runs.accepted >> card & 1])
 
     disorder = (
         _PRIOR_FOR_A_BREAK * breaks

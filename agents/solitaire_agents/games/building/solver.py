@@ -17,6 +17,7 @@ from solitaire_agents.search.solution import UNKNOWN, Solution
 from solitaire_envs.core.game import Game
 from solitaire_envs.games.building.moves import MOST_ACTIONS, action_of
 from solitaire_envs.games.building.rules import count_actions, legal_moves
+from solitaire_envs.games.building.safety import provably_safe_cards, safe_move
 from solitaire_envs.jit.compiling import Array, Record, jitable
 from solitaire_envs.jit.machine import clear, unwritten
 from solitaire_envs.jit.moves import NO_MOVE, move_set_type, words_for
@@ -46,7 +47,8 @@ def _forced(state: Record) -> int:
 @jitable
 def _provably_forced(state: Record) -> int:
     """No proof may rest on a whole run going up at once."""
-    return NO_MOVE if state.by_runs else _forced(state)
+    move = NO_MOVE if state.by_runs else safe_move(state, provably_safe_cards(state))
+    return NO_MOVE if move == NO_MOVE else action_of(state, move)
 
 
 @jitable

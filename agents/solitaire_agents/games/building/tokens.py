@@ -2,9 +2,11 @@
 
 from solitaire_agents.games.building.moves import is_deal
 from solitaire_envs.core.cards import NO_CARD, rank_of
-from solitaire_envs.games.building.table import accepts, stock_size
+from solitaire_envs.games.building.ranks import accepts
+from solitaire_envs.games.building.table import stock_size
 from solitaire_envs.jit.compiling import Record, jitable
 
+PILE_GROUPS = 13  # of tokens. Any further piles share them
 ON_NOTHING, ON_FACE_DOWN, ON_HOST, ON_HIGHER, ON_EQUAL, ON_LOWER = range(6)
 
 

@@ -7,10 +7,20 @@ another suit.
 
 import numpy as np
 
-from solitaire_envs.core.cards import NO_CARD, SUITS, bit, rank_of
-from solitaire_envs.games.building.compound import after_drawing, groups_carried
-from solitaire_envs.games.building.knowledge import stock_is_hidden
+from solitaire_envs.core.cards import NO_CARD, SUITS, bit, suit_of
+from solitaire_envs.games.building.compound import after_drawing, groups_carried, moves_singly
 from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, make_move
+from solitaire_envs.games.building.ranks import (
+    MOVE_ANY,
+    MOVE_CARD_OR_PILE,
+    MOVE_SUIT_RUN,
+    accepted_by,
+    accepts,
+    continues_suit,
+    height_of,
+    moves_with,
+    turns_round,
+)
 from solitaire_envs.games.building.rules import (
     HAND,
     TARGETS,
@@ -21,23 +31,19 @@ from solitaire_envs.games.building.rules import (
     has_whole_run,
     hosts_for,
     may_fill_gap,
+    moves_whole,
 )
 from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_PILES,
-    MOVE_CARD,
-    MOVE_SUIT_RUN,
     STOCK_TO_WASTE,
     TALON,
-    accepted_by,
-    accepts,
     card_at,
-    continues_suit,
     end_of,
     first_face_up,
-    moves_with,
     size_of,
     start_of,
+    stock_is_hidden,
     stock_size,
     top_card,
 )
@@ -45,8 +51,8 @@ from solitaire_envs.games.waste import STALEMATE, has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import count_bits, lowest_bit, scratch, unwritten
 
-# Each card can go up, into a cell, into a gap, or onto one of at most eight cards of the next rank.
-CANDIDATES = record_type(count=np.int64, moves=(np.int32, MOST_CARDS * (MOST_PILES - 2) + 1))
+# Each card can go onto any pile, up or into a cell.
+CANDIDATES = record_type(count=np.int64, moves=(np.int32, MOST_CARDS * (MOST_PILES + 2) + 1))
 _LOWEST_TAKEN_BACK = 3  # a Two could take only an Ace, which can go up itself
 
 
@@ -139,11 +145,11 @@ def _longer_in_suit(table: Record, pile: int, base: int, hosts: int) -> int:
 
 @jitable
 def _is_settled(table: Record, under: int, card: int, for_search: bool) -> bool:
-    """Whether a card lies so well that it moves only for a reason."""
-    if not accepts(table, under, card) or goes_up(table, under):
+    """Whether a card lies so well that it moves only for a reason. Built both ways, runs are turned over at will."""
+    if table.both_ways or not accepts(table, under, card) or goes_up(table, under):
         return False
     needs_its_suit = table.move == MOVE_SUIT_RUN or (for_search and table.by_runs)
-    return continues_suit(under, card) or not needs_its_suit
+    return suit_of(under) == suit_of(card) or not needs_its_suit
 
 
 @jitable
@@ -154,6 +160,7 @@ def _offer_groups(table: Record, targets: Record, pile: int, for_search: bool, o
     most_onto_host = groups_carried(table, gaps)
     most_into_gap = groups_carried(table, gaps - 1)
     groups = 1
+    above = NO_CARD  # the card on this one, if they move together
     for base in range(end - 1, lowest - 1, -1):
         card = card_at(table, base)
         under = card_at(table, base - 1) * (base > lowest)
@@ -162,16 +169,21 @@ def _offer_groups(table: Record, targets: Record, pile: int, for_search: bool, o
         gap = _first_gap_for(table, targets, card) * may_leave
         if hosts | gap:
             if _is_settled(table, under, card, for_search):
-                is_single = table.move == MOVE_CARD  # a run that is too long to carry has to go in parts
+                is_single = moves_singly(table)  # a run that is too long to carry has to go in parts
                 if not (is_single and groups == most_onto_host):
                     hosts = _longer_in_suit(table, pile, base, hosts) if table.by_runs and hosts else 0
                 if not (is_single and groups == most_into_gap):
                     gap = 0
             _offer(out, make_move(pile, end - base, 0), hosts | gap)
         is_joined = moves_with(table, under, card)
+        if table.both_ways and table.move != MOVE_ANY:
+            is_joined &= above == NO_CARD or not turns_round(under, above)
+            above = card * is_joined
         groups += not is_joined
         if (groups > most_onto_host) | (not (is_joined | accepts(table, under, card))):
             break
+    if table.move == MOVE_CARD_OR_PILE and end - lowest > most_onto_host and moves_whole(table, pile):
+        _offer(out, make_move(pile, end - lowest, 0), hosts_for(targets, card_at(table, lowest)) & ~bit(pile))
 
 
 @jitable
@@ -189,7 +201,7 @@ def _offer_talon(table: Record, targets: Record, through_stock: bool, out: Recor
 def _offer_take_backs(table: Record, targets: Record, waiting: int, out: Record) -> None:
     for source in range(FOUNDATION, FOUNDATION + SUITS):
         card = card_from(table, source)
-        if rank_of(card) >= _LOWEST_TAKEN_BACK and accepted_by(table, card) & waiting:
+        if height_of(table, card) >= _LOWEST_TAKEN_BACK and accepted_by(table, card) & waiting:
             _offer(out, make_move(source, 1, 0), hosts_for(targets, card) | _first_gap_for(table, targets, card))
 
 
@@ -217,6 +229,10 @@ def list_candidates(table: Record, piles: int, waiting: int, for_search: bool, o
         up = goes_up(table, top_card(table, pile)) or has_whole_run(table, pile)
         _offer(out, make_move(pile, 1, 0), bit(FOUNDATION) * up | targets.cell)
         _offer_groups(table, targets, pile, for_search, out)
+    for source in range(table.n_piles, table.n_stacks):
+        card = card_from(table, source)
+        if card != NO_CARD:
+            _offer(out, make_move(source, 1, 0), _places_for(table, targets, card) | targets.cell)
     for source in range(CELL, CELL + table.n_cells):
         card = card_from(table, source)
         if card != NO_CARD:

@@ -11,13 +11,13 @@ A compound move is a move of `moves.py` that may need others around it:
 
 import numpy as np
 
-from solitaire_envs.core.cards import NO_CARD, RANKS, bit
-from solitaire_envs.games.building.knowledge import reveals, stock_is_hidden
+from solitaire_envs.core.cards import FIRST_CARD, NO_CARD, RANKS, bit
+from solitaire_envs.games.building.knowledge import reveals
 from solitaire_envs.games.building.moves import (
-    ALL_CELLS,
     ALL_PILES,
     CELL,
     DEAL,
+    EVERYWHERE,
     MOVE_BITS,
     WASTE,
     action_of,
@@ -27,13 +27,16 @@ from solitaire_envs.games.building.moves import (
     source_of,
     target_of,
 )
+from solitaire_envs.games.building.ranks import MOVE_CARD, MOVE_CARD_OR_PILE, MOVE_SUIT_RUN
 from solitaire_envs.games.building.rules import (
     TARGETS,
+    cards_moved,
     find_targets,
     largest_group,
     make,
     may_deal,
     may_fill_gap,
+    may_move_together,
     move_cards,
     piles_for,
     play,
@@ -44,9 +47,8 @@ from solitaire_envs.games.building.table import (
     MOST_CARDS,
     MOST_CELLS,
     MOST_PILES,
-    MOVE_CARD,
-    MOVE_SUIT_RUN,
     STOCK_TO_PILES,
+    can_refill,
     card_at,
     count_free_cells,
     end_of,
@@ -54,6 +56,7 @@ from solitaire_envs.games.building.table import (
     free_cell,
     gaps_of,
     size_of,
+    stock_is_hidden,
     stock_size,
 )
 from solitaire_envs.games.waste import draw_or_turn_over
@@ -61,14 +64,15 @@ from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutin
 from solitaire_envs.jit.machine import copy_of, lowest_bit, scratch
 from solitaire_envs.jit.moves import NO_MOVE
 
-MOST_SINGLE_MOVES = 2 * MOST_CARDS + 4 * RANKS  # dealing and sending up, or carrying a run and sending up
+_MOST_CARRIED = RANKS  # groups, each of which may move four times
+MOST_SINGLE_MOVES = 2 * MOST_CARDS + 4 * _MOST_CARRIED  # dealing and sending up, or carrying a run and sending up
 
 LINE = record_type(
     length=np.int64,
     changed=np.int64,  # a set of places, in which WASTE stands for the whole talon
     sources=np.int64,  # of those, the ones that cards have left. The others have only grown
     to_afterstate=np.bool_,  # if so, no card turns up and none goes up by itself
-    actions=(np.int16, MOST_SINGLE_MOVES),
+    actions=(np.uint16, MOST_SINGLE_MOVES),
 )
 _PARKED = record_type(cells=(np.int8, MOST_CELLS), piles=(np.int8, MOST_PILES))
 
@@ -96,17 +100,25 @@ def deals_blind(table: Record) -> bool:
 
 
 @jitable
+def moves_singly(table: Record) -> bool:
+    return table.move == MOVE_CARD or table.move == MOVE_CARD_OR_PILE
+
+
+@jitable
 def groups_carried(table: Record, gaps: int) -> int:
-    """How many groups that may not move together can be carried over, through the free cells and so many gaps."""
-    through_gaps = gaps + 1 if table.empty == EMPTY_TAKES_ANY else 1
-    if table.move == MOVE_CARD:
-        return (count_free_cells(table) + 1) * through_gaps
-    return through_gaps if table.move == MOVE_SUIT_RUN else 1
+    """How many groups that may not move together can be carried over, through the free cells and so many gaps.
+
+    A gap that would be refilled is no place to park.
+    """
+    through_gaps = gaps + 1 if table.empty == EMPTY_TAKES_ANY and not can_refill(table) else 1
+    if moves_singly(table):
+        return min((count_free_cells(table) + 1) * through_gaps, _MOST_CARRIED)
+    return min(through_gaps, _MOST_CARRIED) if table.move == MOVE_SUIT_RUN else 1
 
 
 @jitable
 def must_be_carried(table: Record, move: int) -> bool:
-    return count_of(move) > 1 and count_of(move) > largest_group(table, source_of(move))
+    return count_of(move) > 1 and not may_move_together(table, source_of(move), count_of(move))
 
 
 @jitable
@@ -115,6 +127,11 @@ def start_line(line: Record, to_afterstate: bool) -> None:
     line.changed = 0
     line.sources = 0
     line.to_afterstate = to_afterstate
+
+
+@jitable
+def empties_pile(table: Record, move: int) -> bool:
+    return source_of(move) < table.n_piles and size_of(table, source_of(move)) == cards_moved(table, move)
 
 
 @subroutine
@@ -127,12 +144,13 @@ def step(table: Record, move: int, line: Record) -> None:
     else:
         line.changed |= bit(source_of(move)) | bit(target_of(move))
         line.sources |= bit(source_of(move))
+    if can_refill(table) and empties_pile(table, move):
+        line.changed = EVERYWHERE
     if not line.to_afterstate:
         cleared = table.cleared
         make(table, move)
         if table.auto_play and table.cleared != cleared:
-            line.changed |= ALL_PILES | ALL_CELLS
-            line.sources |= ALL_PILES | ALL_CELLS
+            line.changed = line.sources = EVERYWHERE
     elif move != DEAL:
         move_cards(table, move)
     elif not deals_blind(table):
@@ -146,7 +164,7 @@ def _step_onto(table: Record, source: int, count: int, target: int, line: Record
         targets = scratch(TARGETS)
         find_targets(table, targets)
         card = card_at(table, end_of(table, source) - count) if source < CELL else table.cell[source - CELL]
-        if count < 1 or card == NO_CARD or not piles_for(table, targets, card) >> target & 1:
+        if count < 1 or card < FIRST_CARD or not piles_for(table, targets, card) >> target & 1:
             return False
     step(table, make_move(source, count, target), line)
     return True
@@ -157,7 +175,7 @@ def _carry_through_cells(table: Record, source: int, staying: int, target: int, 
     """Move all but the lowest `staying` cards of a pile: a group that may move together, or single cards."""
     cells = scratch(_PARKED).cells
     parked = 0
-    while table.move == MOVE_CARD and size_of(table, source) > staying + 1:
+    while moves_singly(table) and size_of(table, source) > staying + 1:
         cells[parked] = free_cell(table)
         parked += 1
         step(table, make_move(source, 1, CELL), line)
@@ -178,7 +196,7 @@ def _carry(table: Record, move: int, line: Record) -> bool:
     piles = scratch(_PARKED).piles
     parked = 0
     while True:
-        at_once = count_free_cells(table) + 1 if table.move == MOVE_CARD else largest_group(table, source)
+        at_once = count_free_cells(table) + 1 if moves_singly(table) else largest_group(table, source)
         if size_of(table, source) - staying <= at_once:
             break
         gap = lowest_bit(gaps)

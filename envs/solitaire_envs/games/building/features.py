@@ -1,6 +1,6 @@
 """The `features` encoding of described games. docs/descriptions.md lists every value."""
 
-from solitaire_envs.core.cards import DECK, FIRST_CARD, RANKS, SUITS, rank_of, suit_of
+from solitaire_envs.core.cards import ACE, DECK, FIRST_CARD, RANKS, SUITS, rank_of, suit_of
 from solitaire_envs.games.building.knowledge import count_unknown, forget_unknown
 from solitaire_envs.games.building.rules import TARGETS, find_targets, goes_up, hosts_for
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile
@@ -9,6 +9,7 @@ from solitaire_envs.games.building.table import (
     card_at,
     end_of,
     first_face_up,
+    size_of,
     start_of,
     stock_size,
     top_card,
@@ -30,6 +31,8 @@ ROW = UNDER + CARD_FACTS
 # After the rows: the waste's top card, five values for each card, and facts about the table.
 IN_CELL, IN_TALON, UNSEEN, RAISED, EASE, STOCK_SIZE = range(CARD_FACTS, CARD_FACTS + 6 * DECK, DECK)
 WASTE_SIZE, FREE_CELLS, TURNS_LEFT, IDLE_TURNS, TABLE = range(STOCK_SIZE + 1, STOCK_SIZE + 6)
+# Then each stack of the reserve has its size and the facts of its top card. Last, a base that is dealt has 13 flags.
+RESERVE_ROW = 1 + CARD_FACTS
 
 _MOST_TURNS = 4
 _HALF_WAY = 4  # the count that is squashed to a half
@@ -51,7 +54,6 @@ def _show_card(known: Record, targets: Record, out: Array, card: int) -> None:
 
 @jitable
 def _show_pile(known: Record, targets: Record, pile: int, row: Array, ease: Array) -> None:
-    """A card's ease falls with the number of cards on it."""
     survey = scratch(SURVEY)
     survey_pile(known, pile, survey)
     lowest = first_face_up(known, pile)
@@ -67,7 +69,14 @@ def _show_pile(known: Record, targets: Record, pile: int, row: Array, ease: Arra
         _show_card(known, targets, row[BASE:], card_at(known, base))
     if base > start_of(known, pile):
         _show_card(known, targets, row[UNDER:], card_at(known, base - 1))
-    for index in range(start_of(known, pile), end):
+    _show_ease(known, pile, ease)
+
+
+@jitable
+def _show_ease(known: Record, stack: int, ease: Array) -> None:
+    """A card's ease falls with the number of cards on it."""
+    end = end_of(known, stack)
+    for index in range(start_of(known, stack), end):
         place = card_at(known, index) - FIRST_CARD
         if place >= 0:
             ease[place] = max(ease[place], 1 / (end - index))
@@ -110,3 +119,11 @@ def show_features(state: Record, out: Array) -> None:
     for pile in range(known.n_piles):
         _show_pile(known, targets, pile, out[pile * ROW :], table[EASE:])
     _show_table(known, targets, table)
+    rest = table[TABLE:]
+    for stack in range(known.n_piles, known.n_stacks):
+        rest[0] = _squashed(size_of(known, stack))
+        _show_card(known, targets, rest[1:], top_card(known, stack))
+        _show_ease(known, stack, table[EASE:])
+        rest = rest[RESERVE_ROW:]
+    if known.deals_base:
+        rest[known.base_rank - ACE] = 1

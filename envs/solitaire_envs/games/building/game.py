@@ -6,17 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_envs.core.cards import DECK
+from solitaire_envs.core.cards import ACE, DECK, RANKS
 from solitaire_envs.core.game import Encoding, Rules
-from solitaire_envs.games.building import features, knowledge, memory, moves, positions, rules, table, words
-from solitaire_envs.games.building.description import LANGUAGE, cards_in_stock
+from solitaire_envs.games.building import (
+    dealing,
+    features,
+    knowledge,
+    memory,
+    moves,
+    positions,
+    ranks,
+    rules,
+    table,
+    words,
+)
+from solitaire_envs.games.building.description import DEALT, LANGUAGE, cards_in_stock
 from solitaire_envs.games.described import DescribedGame
 from solitaire_envs.games.language import DRAW, PASSES, Description
 from solitaire_envs.games.waste import deals_to_play_all
 
 RULES = Rules(
     state=table.STATE,
-    deal_number=rules.deal_number,
+    deal_number=dealing.deal_number,
     most_actions=moves.MOST_ACTIONS,
     count_actions=rules.count_actions,
     legal_moves=rules.legal_moves,
@@ -33,7 +44,10 @@ RULES = Rules(
 )
 """The rules of every building game. Its actions, its deck and the cards to clear are the game's."""
 
-CARDS = Encoding(memory.show_cards, (memory.SIZE,), np.int8, high=table.MOST_CARDS)
+_CARDS = {
+    size: Encoding(memory.show_cards, (size,), np.int8, high=table.MOST_CARDS)
+    for size in (memory.SIZE, memory.LONG_SIZE)
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,12 +56,16 @@ class BuildingGame(DescribedGame):
 
     @staticmethod
     def parts(full: Description) -> dict[str, Any]:
-        feature_count = len(full["piles"]) * features.ROW + features.TABLE
+        fixed = _state_fields(full)
+        reserve_features = len(full["reserve"] or ()) * features.RESERVE_ROW
+        feature_count = (
+            fixed["n_piles"] * features.ROW + features.TABLE + reserve_features + RANKS * fixed["deals_base"]
+        )
         return {
             "rules": RULES,
             "encodings": {
                 "features": Encoding(features.show_features, (feature_count,), row_size=features.ROW),
-                "cards": CARDS,
+                "cards": _CARDS[memory.size_for(fixed["n_stacks"], fixed["deals_base"])],
             },
             "zones": positions.zones_of(full),
             "tallies": positions.tallies_of(full),
@@ -55,7 +73,7 @@ class BuildingGame(DescribedGame):
             "write": positions.write,
             "known": positions.known,
             "choices": {"draw": DRAW, "passes": PASSES} if full["stock"] == "waste" else {},
-            "fixed": _state_fields(full),
+            "fixed": fixed,
             "why_illegal": words.why_illegal,
             "remarks": words.remarks,
             "explain": lambda options: words.explain(full | dict(options)),
@@ -67,7 +85,7 @@ class BuildingGame(DescribedGame):
 
     @staticmethod
     def can_hide(full: Description) -> bool:
-        return full["face_down"] is not None or full["stock"] != "none"
+        return full["face_down"] is not None or full["stock"] != "none" or positions.reserve_hides_cards(full)
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
@@ -84,19 +102,29 @@ class BuildingGame(DescribedGame):
 
 def _state_fields(full: Description) -> dict[str, Any]:
     """What a state holds of its description, but for the options."""
-    unused = [0] * (table.MOST_PILES - len(full["piles"]))
+    stacks = full["piles"] + (full["reserve"] or [])
+    face_down = full["face_down"] or []
+    group_build = {"run": full["build"], "suit_run": "suit"}.get(full["move"])
     return moves.numbering(full) | {
-        "dealt": full["piles"] + unused,
-        "dealt_face_down": (full["face_down"] or [0] * len(full["piles"])) + unused,
+        "dealt": stacks + [0] * (table.MOST_STACKS - len(stacks)),
+        "dealt_face_down": face_down + [0] * (table.MOST_PILES - len(face_down)),
         "foundations": positions.foundations_of(full),
         "n_cards": DECK * full["decks"],
         "n_piles": len(full["piles"]),
+        "n_stacks": len(stacks),
         "n_cells": full["cells"],
         "filled_cells": full["filled_cells"],
-        "build": table.BUILDS.index(full["build"]),
-        "move": table.MOVES.index(full["move"]),
+        "build": ranks.BUILDS.index(full["build"]),
+        "group_build": ranks.BUILDS.index(group_build) if group_build else ranks.BUILD_NONE,
+        "both_ways": full["direction"] == "both",
+        "move": ranks.MOVES.index(full["move"]),
         "empty": table.EMPTIES.index(full["empty"]),
         "stock": table.STOCKS.index(full["stock"]),
+        "refill": table.REFILLS.index(full["refill"]),
+        "auto_cards": table.AUTO_CARDS.index(full["auto_cards"]),
+        "base_rank": ACE if full["base"] == DEALT else full["base"],
+        "deals_base": full["base"] == DEALT,
+        "microsoft_deals": full["shuffle"] == "microsoft",
         "by_runs": full["foundations"] == "runs",
         "draw": 1,
         "passes": 1,

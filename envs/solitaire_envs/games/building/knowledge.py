@@ -3,35 +3,32 @@
 import numpy as np
 
 from solitaire_envs.core.cards import CARD_LIMIT, FIRST_CARD, bit, suit_of
-from solitaire_envs.games.building.moves import ALL_CELLS, CELL, DEAL, EVERYWHERE, WASTE, move_of, source_of
+from solitaire_envs.games.building.moves import ALL_CELLS, ALL_STACKS, CELL, DEAL, EVERYWHERE, WASTE, move_of, source_of
 from solitaire_envs.games.building.rules import HAND, make
 from solitaire_envs.games.building.table import (
-    MOST_PILES,
-    STOCK_TO_PILES,
+    MOST_STACKS,
     TALON,
     card_at,
+    covered_in_reserve,
     end_of,
     first_face_up,
     start_of,
+    stock_is_hidden,
     stock_size,
 )
 from solitaire_envs.games.unknown import COUNTS, UNKNOWN, list_twins, replace_unknown, shuffle_cards
 from solitaire_envs.jit.chance import hash_bytes, mix, random_table
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
+from solitaire_envs.jit.counts import items_above, sum_over
 from solitaire_envs.jit.machine import copy_of, load_word, lowest_bit, scratch, store_word
 
-KEY_PARTS = record_type(piles=(np.int64, MOST_PILES), cells=np.int64, talon=np.int64)
+KEY_PARTS = record_type(piles=(np.int64, MOST_STACKS), cells=np.int64, talon=np.int64)
 _COUNT_BITS = 8  # hold any number of cards
 _SUM_BITS = 6  # are shifted out of a hash, so that the sum of one for each place fits a word
 _WORD = 8  # cards are read and written so many at a time
 _CELL_KEYS = random_table("cells", (CARD_LIMIT,)) >> _SUM_BITS
 _UNKNOWN_BYTES = int.from_bytes([UNKNOWN] * _WORD, "little")
 _FIRST_BYTES = np.array([256**count - 1 for count in range(_WORD + 1)], np.uint64).view(np.int64)
-
-
-@jitable
-def stock_is_hidden(state: Record) -> bool:
-    return state.pass_number == 1 and stock_size(state) > 0 and not state.open_cards
 
 
 @jitable
@@ -55,8 +52,8 @@ def _cover(state: Record, first: int, end: int, out: Array) -> None:
 def cover_unknown(state: Record, out: Array) -> None:
     """Write UNKNOWN over each card that the player does not know, in a copy of `state.cards`."""
     if not state.open_cards:
-        if load_word(state.face_down, 0) | load_word(state.face_down, _WORD):
-            for pile in range(state.n_piles):
+        if items_above(state.face_down, 0):
+            for pile in range(state.n_stacks):
                 _cover(state, start_of(state, pile), first_face_up(state, pile), out)
         _cover(state, first_unknown_in_talon(state), end_of(state, TALON), out)
 
@@ -97,10 +94,18 @@ def shuffle_hidden(state: Record, rng: Record) -> None:
 
 @jitable
 def count_face_down(state: Record) -> int:
-    count = 0
-    for pile in range(MOST_PILES):
-        count += int(state.face_down[pile])
-    return count
+    return sum_over(state.face_down, ALL_STACKS)
+
+
+@jitable
+def _count_hidden(state: Record) -> int:
+    return count_face_down(state) + stock_size(state) * stock_is_hidden(state)
+
+
+@jitable
+def cards_to_uncover(state: Record) -> int:
+    """Those that lie face down in the piles, or under another in the reserve."""
+    return sum_over(state.face_down, bit(state.n_piles) - 1) + covered_in_reserve(state)
 
 
 @subroutine
@@ -112,7 +117,7 @@ def reveals(state: Record, action: int) -> bool:
         return False
     trial = copy_of(state)
     make(trial, move)
-    return count_face_down(trial) < count_face_down(state)
+    return _count_hidden(trial) < _count_hidden(state)
 
 
 @jitable
@@ -140,7 +145,7 @@ def _pile_salt(state: Record, pile: int, has_own_future: bool) -> int:
 def repeat_key(state: Record) -> int:
     """Cards only ever leave the talon, so within one episode its size tells what it holds."""
     digest = hash_bytes(state.raised, _talon_counts(state)) ^ mix(load_word(state.cell, 0))
-    for pile in range(state.n_piles):
+    for pile in range(state.n_stacks):
         salt = _pile_salt(state, pile, True)
         digest ^= hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt)
     return digest
@@ -149,14 +154,8 @@ def repeat_key(state: Record) -> int:
 @jitable
 def key(state: Record) -> int:
     """Two lines of play may have taken different twins from the talon."""
-    salt = -1 - 2 * int(state.idle_turns) - int(stock_is_hidden(state))
+    salt = ~((int(state.base_rank) << _COUNT_BITS | int(state.idle_turns)) << 1 | int(stock_is_hidden(state)))
     return repeat_key(state) ^ hash_cards(state, start_of(state, TALON), first_unknown_in_talon(state), salt)
-
-
-@jitable
-def stock_goes_to_piles(state: Record) -> bool:
-    """Whether cards are still to be dealt onto the piles."""
-    return state.stock == STOCK_TO_PILES and stock_size(state) > 0
 
 
 @subroutine
@@ -168,11 +167,11 @@ def change_of_key(state: Record, places: int, keeps_order: bool, parts: Record) 
     whatever the other places do not.
     """
     change = 0
-    piles = places & (bit(state.n_piles) - 1)
+    piles = places & (bit(state.n_stacks) - 1)
     while piles:
         pile = lowest_bit(piles)
         piles &= piles - 1
-        salt = _pile_salt(state, pile, keeps_order | (state.face_down[pile] > 0))
+        salt = _pile_salt(state, pile, keeps_order | (state.face_down[pile] > 0) | (pile >= state.n_piles))
         part = hash_cards(state, first_face_up(state, pile), end_of(state, pile), salt) >> _SUM_BITS
         change += part - parts.piles[pile]
         parts.piles[pile] = part

@@ -8,25 +8,27 @@ from typing import Any
 
 from solitaire_envs.core.cards import DECK, RANKS, SUIT_NAMES, bit
 from solitaire_envs.games.building.description import may_take_back
-from solitaire_envs.games.building.table import MOST_CARDS, MOST_CELLS, MOST_PILES, STOCK_TO_WASTE
+from solitaire_envs.games.building.table import MOST_CARDS, MOST_CELLS, MOST_PILES, MOST_STACKS, STOCK_TO_WASTE
 from solitaire_envs.games.language import Description
 from solitaire_envs.jit.compiling import Record, jitable
 
-# Places. A pile is its own number. A source is `CELL + cell` or `FOUNDATION + suit`. As targets, CELL is the leftmost
+# Places. A pile is its own number, and the reserve's stacks follow the last.
+# A source is `CELL + cell` or `FOUNDATION + suit`. As targets, CELL is the leftmost
 # free cell, and FOUNDATION any that takes the cards.
-CELL = MOST_PILES
+CELL = MOST_STACKS
 WASTE = CELL + MOST_CELLS
 FOUNDATION = WASTE + 1
 STOCK = FOUNDATION + len(SUIT_NAMES)
 DEAL = STOCK
 """The move that deals."""
 
-ALL_PILES = bit(CELL) - 1
+ALL_PILES = bit(MOST_PILES) - 1
+ALL_STACKS = bit(CELL) - 1
 ALL_CELLS = bit(WASTE) - bit(CELL)
 EVERYWHERE = -1
 """Sets of places."""
 
-_PLACE_BITS = 5
+_PLACE_BITS = 6
 _PLACE = (1 << _PLACE_BITS) - 1
 _COUNT = 127
 MOVE_BITS = 2 * _PLACE_BITS + _COUNT.bit_length()
@@ -63,9 +65,9 @@ def first_action(state: Record, source: int, count: int) -> int:
     if source < CELL:
         row = source
     elif source <= WASTE:
-        row = piles + min(source - CELL, int(state.n_cells))
+        row = int(state.n_stacks) + min(source - CELL, int(state.n_cells))
     else:
-        row = piles + int(state.n_cells) + int(state.stock == STOCK_TO_WASTE) + source - FOUNDATION
+        row = int(state.n_stacks) + int(state.n_cells) + int(state.stock == STOCK_TO_WASTE) + source - FOUNDATION
     return row * int(state.n_targets)
 
 
@@ -94,11 +96,11 @@ def move_of(state: Record, action: int) -> int:
         return DEAL
     row = action // int(state.n_targets)
     column = action % int(state.n_targets)
-    past_cells = row - piles - int(state.n_cells)
-    if row < piles:
+    past_cells = row - int(state.n_stacks) - int(state.n_cells)
+    if row < state.n_stacks:
         source = row
     elif past_cells < 0:
-        source = CELL + row - piles
+        source = CELL + row - int(state.n_stacks)
     else:
         source = WASTE + past_cells + int(state.stock != STOCK_TO_WASTE)
     target = column if column < piles else FOUNDATION if column == piles else CELL
@@ -123,6 +125,10 @@ def pile_names(full: Description) -> tuple[str, ...]:
     return tuple(f"t{pile}" for pile in range(len(full["piles"])))
 
 
+def reserve_names(full: Description) -> tuple[str, ...]:
+    return tuple(f"r{stack}" for stack in range(len(full["reserve"] or ())))
+
+
 def cell_names(full: Description) -> tuple[str, ...]:
     return tuple(f"c{cell}" for cell in range(full["cells"]))
 
@@ -132,7 +138,7 @@ def _targets(full: Description) -> list[str]:
 
 
 def _single_actions(full: Description) -> list[str]:
-    sources = [*pile_names(full), *cell_names(full)]
+    sources = [*pile_names(full), *reserve_names(full), *cell_names(full)]
     if full["stock"] == "waste":
         sources.append("w")
     if may_take_back(full):
@@ -143,4 +149,6 @@ def _single_actions(full: Description) -> list[str]:
 
 
 def _largest_group(full: Description) -> int:
-    return {"card": 1, "run": RANKS, "suit_run": RANKS, "any": DECK * full["decks"]}[full["move"]]
+    if full["move"] == "card":
+        return 1
+    return DECK * full["decks"] if full["move"] == "any" or full["wrap"] else RANKS

@@ -1,7 +1,8 @@
 """The survey of a position: what a card player counts in the piles. Everything that judges a position reads it.
 
 A *run* is a stretch of cards each of which lies on one that accepts it, its *host*. The lowest card of a run is its
-*base*, and a base that lies on a face-up card is a *break*. A *group* is a stretch that may move together.
+*base*, and a base that lies on a face-up card is a *break*. A *group* is a stretch that may move together. Ranks
+count from the rank that starts the foundations.
 
 The survey is compiled into each of its readers, which then pays only for what it reads.
 """
@@ -10,20 +11,20 @@ from enum import IntEnum
 
 import numpy as np
 
-from solitaire_envs.core.cards import CARD_LIMIT, KING, NO_CARD, bit, make_card, rank_of
-from solitaire_envs.games.building.table import (
-    LOWER_OF_SUIT,
+from solitaire_envs.core.cards import KING, NO_CARD, bit, rank_of, suit_of
+from solitaire_envs.games.building.ranks import (
     MOVE_ANY,
+    MOVE_CARD_OR_PILE,
     accepted_by,
     accepts,
-    card_at,
     continues_suit,
-    end_of,
-    first_face_up,
+    height_of,
     hosts_of,
+    lower_cards,
+    lower_of_suit,
     moves_with,
-    start_of,
 )
+from solitaire_envs.games.building.table import card_at, end_of, first_face_up, start_of
 from solitaire_envs.games.unknown import UNKNOWN
 from solitaire_envs.jit.compiling import Record, jitable, record_type
 from solitaire_envs.jit.machine import scratch
@@ -51,6 +52,7 @@ class Count(IntEnum):
     OVER_WANTED = 16  # cards above one that a foundation needs next
     OVER_ALL_HOSTS = 17  # breaks above every host that they have left
     LOW_BOTTOMS = 18  # the ranks from a pile's bottom card up to a King, if it shows
+    ON_EQUAL = 19  # cards on one of their own rank
 
 
 COUNTS = len(Count)
@@ -72,7 +74,6 @@ SURVEY = record_type(
     weight=np.int64,  # of them all, as in BURDEN
     counts=(np.int16, COUNTS),
 )
-_LOWER_RANKS = np.array([bit(make_card(rank_of(card), 0)) - 1 for card in range(CARD_LIMIT)])
 
 
 @jitable
@@ -89,11 +90,12 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
         is_in_suit = continues_suit(under, card)
         hosts_left = hosts_of(table, card) & table.pending
         survey.in_suit = (survey.in_suit + 1) * is_in_suit
-        counts[Count.RISES] += is_break & (rank_of(card) >= rank_of(under))
-        counts[Count.OFF_SUIT] += is_built & (not is_in_suit)
+        counts[Count.RISES] += is_break & (height_of(table, card) >= height_of(table, under))
+        counts[Count.ON_EQUAL] += rank_of(card) == rank_of(under)
+        counts[Count.OFF_SUIT] += is_built & (suit_of(card) != suit_of(under))
         counts[Count.SUIT_RUNS] += survey.in_suit
-        counts[Count.OVER_OWN_SUIT] += below & LOWER_OF_SUIT[card] != 0
-        counts[Count.OVER_LOWER] += below & _LOWER_RANKS[card] != 0
+        counts[Count.OVER_OWN_SUIT] += below & lower_of_suit(table, card) != 0
+        counts[Count.OVER_LOWER] += below & lower_cards(table, card) != 0
         counts[Count.OVER_HOST] += (not is_built) & (below & hosts_of(table, card) != 0)
         counts[Count.BURDEN] += survey.weight * (not is_built)
         counts[Count.OVER_WANTED] += below & table.wanted != 0
@@ -103,7 +105,7 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
         survey.top_run = survey.top_run * is_built + 1
         survey.groups = survey.groups * is_built + (not (is_built & is_joined))
         survey.off_suit = survey.off_suit * is_joined | bit(card) * (not is_in_suit)
-        survey.weight += KING + 1 - rank_of(card)
+        survey.weight += KING + 1 - height_of(table, card)
         survey.face_up |= bit(card)
         under = card
     survey.cards = end - first
@@ -131,8 +133,10 @@ def survey_pile(table: Record, pile: int, survey: Record) -> None:
     survey.off_suit *= top > UNKNOWN
 
     counts = survey.counts
-    bottom_rank = rank_of(card_at(table, lowest))
+    bottom_rank = height_of(table, card_at(table, lowest))
     is_tidy = (face_down == 0) & (survey.runs == 1)
+    if table.move == MOVE_CARD_OR_PILE and is_tidy:
+        survey.groups = 1
     counts[Count.FACE_DOWN] = face_down
     counts[Count.PILES_FACE_DOWN] = face_down > 0
     counts[Count.FACE_DOWN_DEPTH] = face_down * (face_down + 1) >> 1

@@ -1,46 +1,45 @@
 """The state of a described game, and how cards enter and leave its places. The rules are in rules.py.
 
-One record holds the cards and the description, so every described game runs the same compiled code. The piles lie
-end to end in one array, bottom card first, and the talon follows them: the waste and the stock as one row, with a
-mark that dealing moves along. With two decks or fewer suits, a card's number stands for all its twins.
+One record holds the cards and the description, so every described game runs the same compiled code. The *stacks* are
+the piles and then those of the reserve. They lie end to end in one array, bottom card first, and the talon follows
+them: the waste and the stock as one row, with a mark that dealing moves along. With two decks or fewer suits, a card's
+number stands for all its twins.
 """
 
 import numpy as np
 
-from solitaire_envs.core.cards import (
-    CARD_LIMIT,
-    DECK,
-    FIRST_CARD,
-    FULL_DECK,
-    KING,
-    NO_CARD,
-    SUITS,
-    bit,
-    is_red,
-    make_card,
-    rank_of,
-    suit_of,
+from solitaire_envs.core.cards import CARD_LIMIT, DECK, FIRST_CARD, KING, NO_CARD, SUITS, bit, cards_of_rank, suit_of
+from solitaire_envs.games.building.ranks import (
+    ALL_CLUBS,
+    BYTE,
+    accepted_by,
+    card_before,
+    card_of_height,
+    following,
+    next_up,
 )
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
-from solitaire_envs.jit.machine import load_word, lowest_bit, move_bytes, store_word
+from solitaire_envs.jit.counts import add_to_each
+from solitaire_envs.jit.machine import lowest_bit, move_bytes
 
-MOST_PILES = 13
+MOST_PILES = 18
+MOST_RESERVES = 16
+MOST_STACKS = MOST_PILES + MOST_RESERVES
 MOST_CELLS = 8
 MOST_CARDS = 2 * DECK
-TALON = MOST_PILES  # its index in `starts`, as if it were one more pile
+TALON = MOST_STACKS  # its index in `starts`, as if it were one more stack
 
 # A state holds each of a description's words as its index.
-BUILDS = ("alternate", "suit", "colour", "other_suit", "any")
-BUILD_ALTERNATE, BUILD_SUIT, BUILD_COLOUR, BUILD_OTHER_SUIT, BUILD_ANY = range(5)
-MOVES = ("card", "run", "suit_run", "any")
-MOVE_CARD, MOVE_RUN, MOVE_SUIT_RUN, MOVE_ANY = range(4)
 EMPTIES = ("any", "king", "none")
 EMPTY_TAKES_ANY, EMPTY_TAKES_KING, EMPTY_TAKES_NONE = range(3)
 STOCKS = ("none", "waste", "piles")
 NO_STOCK, STOCK_TO_WASTE, STOCK_TO_PILES = range(3)
+REFILLS = ("none", "reserve", "stock")
+NO_REFILL, REFILL_FROM_RESERVE, REFILL_FROM_STOCK = range(3)
+AUTO_CARDS = ("none", "safe", "all")
+NO_AUTO_CARDS, AUTO_SAFE_CARDS, AUTO_ALL_CARDS = range(3)
 
-PILE_ITEMS = 16  # in an array with an item for each pile. As bytes they fill two words
-_LATER = np.triu(np.ones((PILE_ITEMS, PILE_ITEMS), np.int8), 1).view(np.int64)  # a 1 for each pile after one
+_STACK_ITEMS = 40  # whole words, with room for the talon and its end
 STATE = record_type(
     # Sets of cards that follow from `raised`.
     wanted=np.int64,  # those that a foundation needs next
@@ -49,88 +48,58 @@ STATE = record_type(
     pass_number=np.int32,
     passes=np.int32,  # 0 for no limit
     cards=(np.int8, MOST_CARDS + 8),  # then NO_CARD, with room to read a word past the last
-    starts=(np.int8, PILE_ITEMS),  # where each pile starts in `cards`; then the talon; then the end
-    face_down=(np.int8, PILE_ITEMS),
+    starts=(np.int8, _STACK_ITEMS),  # where each stack starts in `cards`; then the talon; then the end
+    face_down=(np.int8, _STACK_ITEMS),
     cell=(np.int8, MOST_CELLS),
     raised=(np.int8, CARD_LIMIT + SUITS),  # twins of each card on the foundations. Rank 0 counts the foundations
     cleared=np.int8,
     drawn=np.int8,  # so many cards of the talon are the waste; the rest are the stock
     idle_turns=np.int8,  # of the waste, since the last move that was no deal
+    base_rank=np.int8,  # which starts the foundations
     # The description.
-    dealt=(np.int8, MOST_PILES),
+    dealt=(np.int8, MOST_STACKS),
     dealt_face_down=(np.int8, MOST_PILES),
     foundations=(np.int8, SUITS),  # how many each suit has
     n_cards=np.int8,
     n_piles=np.int8,
+    n_stacks=np.int8,
     n_cells=np.int8,
     filled_cells=np.int8,
     build=np.int8,
+    group_build=np.int8,  # how cards must be built to move together
     move=np.int8,
     empty=np.int8,
     stock=np.int8,
     draw=np.int8,
+    refill=np.int8,
+    auto_cards=np.int8,
+    both_ways=np.bool_,
+    wrap=np.bool_,
+    deals_base=np.bool_,
+    kings_sunk=np.bool_,
+    reserve_down=np.bool_,
     by_runs=np.bool_,
     fill_gaps=np.bool_,
     aces_first=np.bool_,
     take_back=np.bool_,
-    auto_play=np.bool_,  # whole runs go up by themselves; or in FreeCell, safe cards
+    auto_play=np.bool_,
     open_cards=np.bool_,
-    microsoft_deals=np.bool_,  # FreeCell's
+    microsoft_deals=np.bool_,
     # The numbering of actions.
     n_targets=np.int8,
     first_group_action=np.int16,
-    n_actions=np.int16,
+    n_actions=np.int32,
 )
-
-
-ALL_CARDS = sum(bit(card) for card in FULL_DECK)
-ALL_CLUBS = sum(bit(card) for card in FULL_DECK[::SUITS])
-LOWER_OF_SUIT = np.array([ALL_CLUBS << suit_of(card) & (bit(card) - 1) for card in range(CARD_LIMIT)])
-"""For each card, the set of those that must go up before it."""
-
-
-def _builds_on(build: int, card: int, host: int) -> bool:
-    same_suit = suit_of(card) == suit_of(host)
-    same_colour = is_red(card) == is_red(host)
-    suits_fit = {
-        BUILD_ALTERNATE: not same_colour,
-        BUILD_SUIT: same_suit,
-        BUILD_COLOUR: same_colour,
-        BUILD_OTHER_SUIT: not same_suit,
-        BUILD_ANY: True,
-    }
-    return min(card, host) >= FIRST_CARD and rank_of(card) == rank_of(host) - 1 and suits_fit[build]
-
-
-ACCEPTS = np.zeros((len(BUILDS), CARD_LIMIT), np.int64)
-"""For each way to build and each card, the set of cards that may go on it."""
-HOSTS = np.zeros_like(ACCEPTS)
-"""Likewise, the set of cards that it may go on."""
-for _build in range(len(BUILDS)):
-    for _card in FULL_DECK[:-SUITS]:
-        for _host in range(make_card(rank_of(_card) + 1, 0), make_card(rank_of(_card) + 2, 0)):
-            if _builds_on(_build, _card, _host):
-                ACCEPTS[_build, _host] |= bit(_card)
-                HOSTS[_build, _card] |= bit(_host)
-
-CARRIERS = np.zeros((len(MOVES), *HOSTS.shape), np.int64)
-"""For each way to move and to build, and each card, the set of cards that may take it along if it lies on them."""
-CARRIERS[MOVE_RUN] = HOSTS
-CARRIERS[MOVE_SUIT_RUN] = HOSTS[BUILD_SUIT]
-CARRIERS[MOVE_ANY] = ALL_CARDS
-
-_ACES_AND_TWOS = bit(make_card(3, 0)) - 1
-_BYTE = 127  # masking a stored value widens it, and shows the compiler that it is no negative index
 
 
 @jitable
 def start_of(state: Record, pile: int) -> int:
-    return int(state.starts[pile]) & _BYTE
+    return int(state.starts[pile]) & BYTE
 
 
 @jitable
 def end_of(state: Record, pile: int) -> int:
-    return int(state.starts[pile + 1]) & _BYTE
+    return int(state.starts[pile + 1]) & BYTE
 
 
 @jitable
@@ -141,12 +110,12 @@ def size_of(state: Record, pile: int) -> int:
 @jitable
 def first_face_up(state: Record, pile: int) -> int:
     """The index in `cards` of a pile's lowest face-up card."""
-    return start_of(state, pile) + (int(state.face_down[pile]) & _BYTE)
+    return start_of(state, pile) + (int(state.face_down[pile]) & BYTE)
 
 
 @jitable
 def card_at(state: Record, index: int) -> int:
-    return int(state.cards[max(index, 0)]) & _BYTE
+    return int(state.cards[max(index, 0)]) & BYTE
 
 
 @jitable
@@ -166,32 +135,40 @@ def stock_size(state: Record) -> int:
 
 
 @jitable
-def accepted_by(state: Record, host: int) -> int:
-    """The set of cards that may be built on a card."""
-    return int(ACCEPTS[state.build & _BYTE, host])
+def stock_is_hidden(state: Record) -> bool:
+    return state.pass_number == 1 and stock_size(state) > 0 and not state.open_cards
 
 
 @jitable
-def hosts_of(state: Record, card: int) -> int:
-    """The set of cards that a card may be built on."""
-    return int(HOSTS[state.build & _BYTE, card])
+def stock_goes_to_piles(state: Record) -> bool:
+    """Whether cards are still to be dealt onto the piles."""
+    return state.stock == STOCK_TO_PILES and stock_size(state) > 0
 
 
 @jitable
-def accepts(state: Record, host: int, card: int) -> bool:
-    return hosts_of(state, card) >> host & 1 != 0
+def can_refill(state: Record) -> bool:
+    """Whether a pile that was emptied now would get a card."""
+    if state.refill == NO_REFILL:
+        return False
+    return size_of(state, state.n_piles if state.refill == REFILL_FROM_RESERVE else TALON) > 0
 
 
 @jitable
-def moves_with(state: Record, lower: int, upper: int) -> bool:
-    """Whether a face-up card may take the one that lies on it along."""
-    return CARRIERS[state.move & _BYTE, state.build & _BYTE, upper] >> lower & 1 != 0
+def reserve_tops(state: Record) -> int:
+    """The set of the reserve's cards that are face up and free."""
+    cards = 0
+    for stack in range(state.n_piles, state.n_stacks):
+        cards |= bit(top_card(state, stack)) * (first_face_up(state, stack) < end_of(state, stack))
+    return cards
 
 
 @jitable
-def continues_suit(under: int, card: int) -> bool:
-    """Whether a card lies on the next higher one of its suit."""
-    return under == card + SUITS
+def covered_in_reserve(state: Record) -> int:
+    """How many of its cards lie under another."""
+    count = 0
+    for stack in range(state.n_piles, state.n_stacks):
+        count += max(size_of(state, stack) - 1, 0)
+    return count
 
 
 @jitable
@@ -224,15 +201,13 @@ def free_cell(state: Record) -> int:
 def foundation_top(state: Record, suit: int) -> int:
     """For a suit that has one foundation. NO_CARD if that is empty."""
     wanted = state.wanted & ALL_CLUBS << suit
-    top = (lowest_bit(wanted) if wanted else make_card(KING + 1, suit)) - SUITS
+    top = card_before(state, lowest_bit(wanted)) if wanted else card_of_height(state, KING, suit)
     return top * (top >= FIRST_CARD)
 
 
 @jitable
 def _shift_later_piles(state: Record, pile: int, count: int) -> None:
-    """Eight starts at a time. Each stays within its byte, so none carries into the next."""
-    for word in range(PILE_ITEMS // 8):
-        store_word(state.starts, 8 * word, load_word(state.starts, 8 * word) + count * int(_LATER[pile, word]))
+    add_to_each(state.starts, -bit(pile + 1), count)  # a negated power of two has every higher bit set
 
 
 @subroutine
@@ -265,7 +240,7 @@ def count_up(state: Record, card: int, change: int) -> None:
     state.raised[card] += change
     state.cleared += change
     _review_card(state, card)
-    _review_card(state, card + SUITS)
+    _review_card(state, following(card))
     _review_safety(state)
 
 
@@ -283,19 +258,20 @@ def review_foundations(state: Record) -> None:
 
 @jitable
 def _review_card(state: Record, card: int) -> None:
-    exists = card < CARD_LIMIT
-    is_wanted = exists & (state.raised[card - SUITS] > state.raised[card]) & (not state.by_runs)
-    is_pending = exists & (state.raised[suit_of(card)] > state.raised[card])
+    is_wanted = (state.raised[card_before(state, card)] > state.raised[card]) & (not state.by_runs)
+    is_pending = state.raised[suit_of(card)] > state.raised[card]
     state.wanted = state.wanted & ~bit(card) | int(is_wanted) << card
     state.pending = state.pending & ~bit(card) | int(is_pending) << card
 
 
 @jitable
 def _review_safety(state: Record) -> None:
-    """A Two could hold only an Ace, which can always go up itself."""
-    state.safe = state.wanted & _ACES_AND_TWOS
+    """Aces are safe, or whatever the base is. So are Twos, if they could hold only an Ace, which can go up itself."""
+    lowest = cards_of_rank(state.base_rank)
+    state.safe = state.wanted & (lowest | next_up(state, lowest) * (not state.both_ways))
     untested = int(state.wanted)
     while untested:
         card = lowest_bit(untested)
         untested &= untested - 1
-        state.safe |= int(accepted_by(state, card) & state.pending == 0) << card
+        guests = accepted_by(state, card) & state.pending & ~bit(following(card))  # that one could follow it up
+        state.safe |= int(guests == 0) << card

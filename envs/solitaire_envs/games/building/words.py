@@ -1,7 +1,8 @@
 """A described game in words: its rules, and why a move is illegal."""
 
-from solitaire_envs.core.cards import DECK, NO_CARD, card_name
-from solitaire_envs.games.building import rules, table
+from solitaire_envs.core.cards import ACE, DECK, NO_CARD, card_name
+from solitaire_envs.games.building import ranks, rules, table
+from solitaire_envs.games.building.description import DEALT
 from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, move_of, source_of, target_of
 from solitaire_envs.games.language import Description
 from solitaire_envs.games.waste import explain_drawing, explain_passes, turns_left, waste_remarks
@@ -17,20 +18,27 @@ _FITTING_SUIT = {
 _GROUP = {
     "card": "Cards move one at a time.",
     "run": "Several cards move together if each lies on a card that accepts it.",
-    "suit_run": "Several cards move together if they go down by one rank in one suit.",
+    "suit_run": "Several cards move together if they form a run in one suit.",
     "any": "Any face-up card may move, with all the cards on it, whatever their order.",
+    "card_or_pile": "Cards move one at a time, or as a whole pile that is one face-up run.",
 }
 _EMPTY_PILE = {
     "any": "An empty pile accepts any card.",
     "king": "An empty pile accepts only a King.",
     "none": "An empty pile accepts nothing.",
 }
+_REFILL = {
+    "none": [],
+    "reserve": ["A pile that a move empties gets the reserve's top card at once, while there is one."],
+    "stock": ["A pile that a move empties gets the waste's top card at once, or else the stock's next card."],
+}
+_RANK_WORDS = "Ace", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten", "Jack", "Queen", "King"
 _SUITS_IN_PLAY = {1: "spades", 2: "hearts and spades", 4: "all four suits"}
 
 
 def explain(full: Description) -> str:
     """The goal, the rules and each form of move. `full` has the options in force."""
-    return "\n".join([*_goal(full), *_piles(full), *_cells(full), *_stock(full), *_sight(full)])
+    return "\n".join([*_goal(full), *_piles(full), *_cells(full), *_reserve(full), *_stock(full), *_sight(full)])
 
 
 def _goal(full: Description) -> list[str]:
@@ -43,7 +51,9 @@ def _goal(full: Description) -> list[str]:
         lines.append("Only a whole face-up run from King down to Ace in one suit goes up, from the top of a pile.")
         lines.append("Such a run goes up by itself." if full["auto_play"] else "t0>f moves that run up from pile t0.")
     else:
-        lines.append("Each foundation builds up in one suit from Ace to King. No card goes there by itself.")
+        lines.append(
+            f"Each foundation builds up in one suit {_foundation_order(full['base'])}. {_automatic_play(full)}"
+        )
         lines.append("t0>f moves the top card of pile t0 to a foundation.")
     if full["take_back"]:
         lines.append("fH>t0 moves the top card of the hearts foundation back to pile t0.")
@@ -52,15 +62,38 @@ def _goal(full: Description) -> list[str]:
     return lines
 
 
+def _foundation_order(base: int | str) -> str:
+    if base == DEALT:
+        return "for 13 cards, from the base rank that the deal has set, and on from King to Ace"
+    if base == ACE:
+        return "from Ace to King"
+    return f"from {_RANK_WORDS[int(base) - 1]} to {_RANK_WORDS[int(base) - 2]}, going on from King to Ace"
+
+
+def _automatic_play(full: Description) -> str:
+    if not full["auto_play"]:
+        return "No card goes there by itself."
+    cards = "Every card" if full["auto_cards"] == "all" else "A card that is no longer needed as a host"
+    return f"{cards} goes there by itself once it fits, but not from the waste, nor right after a card has come back."
+
+
 def _piles(full: Description) -> list[str]:
+    both_ways = full["direction"] == "both"
+    wrapping = "King and Ace are neighbours." if both_ways else "A King goes on an Ace."
     lines = [
-        f"A pile accepts a card one rank below its top card and {_FITTING_SUIT[full['build']]}. Aces are low.",
+        f"A pile accepts a card one rank {'above or below' if both_ways else 'below'} its top card and "
+        f"{_FITTING_SUIT[full['build']]}. {wrapping if full['wrap'] else 'Aces are low.'}",
+        *_REFILL[full["refill"]],
         _EMPTY_PILE[full["empty"]],
         "t0>t1 moves the top card of pile t0 to pile t1.",
         _GROUP[full["move"]],
     ]
     if full["move"] != "card":
         lines.append("t0:3>t1 moves the top three cards of pile t0 to pile t1, which must accept the first of them.")
+    if both_ways and full["move"] not in ("card", "any"):
+        lines.append("The ranks of cards that move together go only down, or only up.")
+    if full["kings_sunk"]:
+        lines.append("After the deal, each pile's Kings were put at its bottom.")
     if full["face_down"]:
         lines.append("A face-down card turns up as soon as it is uncovered.")
     return lines
@@ -74,6 +107,19 @@ def _cells(full: Description) -> list[str]:
         "t0>c moves the top card of pile t0 to the leftmost free cell, and c0>t1 the card in cell c0 to pile t1.",
         *(["c0>f moves the card in cell c0 to a foundation."] if full["foundations"] == "cards" else []),
     ]
+
+
+def _reserve(full: Description) -> list[str]:
+    if not full["reserve"]:
+        return []
+    lines = ["r0>t1 moves the top card of the reserve's stack r0 to pile t1. No card goes onto the reserve."]
+    if full["foundations"] == "cards":
+        lines.append("r0>f moves it to a foundation.")
+    if full["cells"]:
+        lines.append("r0>c moves it to a free cell.")
+    if full["reserve_down"]:
+        lines.append("Only the top card of a reserve's stack lies face up.")
+    return lines
 
 
 def _stock(full: Description) -> list[str]:
@@ -91,7 +137,7 @@ def _stock(full: Description) -> list[str]:
 
 
 def _sight(full: Description) -> list[str]:
-    if not full["face_down"] and full["stock"] == "none":
+    if not (full["face_down"] or full["reserve_down"]) and full["stock"] == "none":
         return []
     if full["open_cards"]:
         return ["You see every card, the face-down ones and the stock too."]
@@ -99,9 +145,10 @@ def _sight(full: Description) -> list[str]:
 
 
 def remarks(state: Record) -> list[str]:
-    if state.stock != table.STOCK_TO_WASTE:
-        return []
-    return waste_remarks(turns_left(state), int(state.idle_turns))
+    lines = [f"Base rank: {_RANK_WORDS[state.base_rank - 1]}."] if state.deals_base or state.base_rank != ACE else []
+    if state.stock == table.STOCK_TO_WASTE:
+        lines += waste_remarks(turns_left(state), int(state.idle_turns))
+    return lines
 
 
 def why_illegal(state: Record, action: int) -> str:
@@ -115,11 +162,11 @@ def why_illegal(state: Record, action: int) -> str:
         face_up = table.end_of(state, source) - table.first_face_up(state, source)
         if count_of(move) > face_up:
             return f"Pile t{source} does not have so many face-up cards."
-        if count_of(move) > rules.largest_group(state, source):
-            return f"Those cards cannot move together. {_GROUP[table.MOVES[state.move]]}"
+        if not rules.may_move_together(state, source, count_of(move)):
+            return f"Those cards cannot move together. {_GROUP[ranks.MOVES[state.move]]}"
         card = table.card_at(state, table.end_of(state, source) - count_of(move))
     else:
-        card = NO_CARD if source < CELL else rules.card_from(state, source)
+        card = rules.card_from(state, source)
     if card == NO_CARD:
         return "There is no card to move."
     return _why_not_there(state, source, card, target_of(move))
@@ -136,7 +183,7 @@ def _why_not_there(state: Record, source: int, card: int, target: int) -> str:
         return (
             "No cell is free."
             if source < CELL or source == WASTE
-            else "A cell takes a card only from a pile or the waste."
+            else "A cell takes a card only from a pile, the reserve or the waste."
         )
     if target == FOUNDATION and state.by_runs:
         return "Only a whole run from King to Ace in one suit goes up."
@@ -146,4 +193,5 @@ def _why_not_there(state: Record, source: int, card: int, target: int) -> str:
         return "The cards are on that pile already."
     if (host := table.top_card(state, target)) == NO_CARD:
         return _EMPTY_PILE[table.EMPTIES[state.empty]]
-    return f"{card_name(host)} takes only a card one rank lower and {_FITTING_SUIT[table.BUILDS[state.build]]}."
+    rank = "higher or lower" if state.both_ways else "lower"
+    return f"{card_name(host)} takes only a card one rank {rank} and {_FITTING_SUIT[ranks.BUILDS[state.build]]}."

@@ -1,7 +1,5 @@
 """FreeCell: its table, its notation and its `Game`."""
 
-from dataclasses import replace
-
 from solitaire_envs.core.cards import DECK, FIRST_CARD, NO_CARD, SUIT_NAMES, card_name
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
@@ -77,13 +75,10 @@ def explain(options: Options) -> str:
 
 
 def described(options: Options) -> Game:
-    """The same game on the engine of described games. A test holds the two in lockstep.
-
-    No description can ask for Microsoft's deals or for safe cards to go up by themselves, so the state is told.
-    """
-    layout = {"piles": [7, 7, 7, 7, 6, 6, 6, 6], "cells": options["cells"]}
-    game = BuildingGame.of({"name": "freecell", **layout, "build": "alternate", "move": "card", "empty": "any"})
-    return replace(game, options={}, fixed={**game.fixed, "microsoft_deals": True, "auto_play": options["auto_play"]})
+    """The same game on the engine of described games. A test holds the two in lockstep."""
+    layout = {"piles": [7, 7, 7, 7, 6, 6, 6, 6], "shuffle": "microsoft"}
+    building = {"build": "alternate", "move": "card", "empty": "any", "auto_cards": "safe"}
+    return BuildingGame.of({"name": "freecell", **layout, **building, **options})
 
 
 GAME = Game(

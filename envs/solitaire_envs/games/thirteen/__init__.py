@@ -13,6 +13,7 @@ from solitaire_envs.core.cards import (
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.core.layout import Table, Zone, foundation_piles, require_every_card
 from solitaire_envs.core.options import Options
+from solitaire_envs.games.building.game import BuildingGame
 from solitaire_envs.games.thirteen import encodings, memory, rules
 from solitaire_envs.games.thirteen.rules import FOUNDATION, PILES, TAKE_BACK, TARGETS
 from solitaire_envs.jit.compiling import Record
@@ -83,6 +84,18 @@ def explain_lucky_piles(options: Options) -> str:
     return _explain(options, f"one rank higher or lower, of {suit}", "takes only a King")
 
 
+def _described(name: str, options: Options, **building: str) -> Game:
+    """The same game on the engine of described games. A test holds the two in lockstep."""
+    flags = {"auto_play": options["auto_play"], "take_back": options["take_back"]}
+    layout = {"piles": [DECK // PILES] * PILES, "move": "card", "auto_cards": "all"}
+    return BuildingGame.of({"name": name, **layout, **building, **flags})
+
+
+def _described_lucky_piles(options: Options) -> Game:
+    build = "suit" if options["same_suit"] else "any"
+    return _described("lucky_piles", options, build=build, direction="both", empty="king")
+
+
 LUCKY_PILES = Game(
     name="lucky_piles",
     env_id="LuckyPiles-v0",
@@ -114,6 +127,7 @@ LUCKY_PILES = Game(
     fixed={"builds_up": True, "gap_takes_from": KING},
     why_illegal=why_illegal,
     explain=explain_lucky_piles,
+    described=_described_lucky_piles,
     max_steps=500,
 )
 LUCKY_THIRTEEN = replace(
@@ -123,6 +137,7 @@ LUCKY_THIRTEEN = replace(
     options={"auto_play": True, "take_back": True},
     fixed={"gap_takes_from": NO_RANK},
     explain=lambda options: _explain(options, "one rank higher, of any suit", "stays empty"),
+    described=lambda options: _described("lucky_thirteen", options, build="any", empty="none"),
 )
 LUCKIER_THIRTEEN = replace(
     LUCKY_THIRTEEN,
@@ -130,5 +145,6 @@ LUCKIER_THIRTEEN = replace(
     env_id="LuckierThirteen-v0",
     fixed={"alternate_colours": True, "gap_takes_from": ACE},
     explain=lambda options: _explain(options, "one rank higher, of the other colour", "takes any card"),
+    described=lambda options: _described("luckier_thirteen", options, build="alternate", empty="any"),
 )
 GAMES = (LUCKY_PILES, LUCKY_THIRTEEN, LUCKIER_THIRTEEN)

@@ -4,18 +4,24 @@ from solitaire_envs.core.cards import DECK, KING, NO_CARD, SUITS, bit, rank_of
 from solitaire_envs.games.building.candidates import deals_freely
 from solitaire_envs.games.building.compound import drawn_in, move_in
 from solitaire_envs.games.building.moves import CELL, DEAL, FOUNDATION, WASTE, count_of, source_of, target_of
+from solitaire_envs.games.building.ranks import (
+    MOVE_CARD_OR_PILE,
+    MOVE_RUN,
+    accepted_by,
+    accepts,
+    by_height,
+    continues_suit,
+    height_of,
+    lower_of_suit,
+)
 from solitaire_envs.games.building.rules import card_from, goes_up
 from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     EMPTY_TAKES_KING,
-    LOWER_OF_SUIT,
     STOCK_TO_PILES,
     STOCK_TO_WASTE,
     TALON,
-    accepted_by,
-    accepts,
     card_at,
-    continues_suit,
     end_of,
     first_face_up,
     size_of,
@@ -32,20 +38,20 @@ from solitaire_envs.menu.building.columns import Fact, Rule, Tally
 def _note_source(table: Record, row: int, facts: Array) -> int:
     """Returns the card that moves."""
     source = source_of(row)
-    facts[Fact.FROM_CELL] = CELL <= source < WASTE
+    facts[Fact.FROM_CELL] = table.n_piles <= source < WASTE  # or from the reserve
     facts[Fact.FROM_WASTE] = source == WASTE
     facts[Fact.FROM_FOUNDATION] = source >= FOUNDATION
     if source == WASTE:
         facts[Fact.CARDS_BEHIND] = size_of(table, TALON) - drawn_in(row)
         return card_at(table, start_of(table, TALON) + drawn_in(row) - 1)
-    if source >= CELL:
+    if source >= table.n_piles:
         return card_from(table, source)
     base = end_of(table, source) - count_of(row)
     staying = base - first_face_up(table, source)
     under = card_at(table, base - 1) if staying else NO_CARD
     facts[Fact.SOURCE_FACE_DOWN] = table.face_down[source]
     facts[Fact.SOURCE_FACE_UP] = staying
-    facts[Fact.UNCOVERED_RANK] = rank_of(under)
+    facts[Fact.UNCOVERED_RANK] = height_of(table, under)
     facts[Fact.SPLITS_RUN] = accepts(table, under, card_at(table, base))
     return card_at(table, base)
 
@@ -75,12 +81,12 @@ def note_facts(table: Record, surveys: Record, waiting: int, row: int, single_mo
         return
     card = _note_source(table, row, facts)
     _note_target(table, surveys, waiting, target_of(row), card, facts)
-    facts[Fact.RANK] = rank_of(card)
+    facts[Fact.RANK] = height_of(table, card)
     facts[Fact.IS_KING] = rank_of(card) == KING
     facts[Fact.CARDS] = count_of(row)
     facts[Fact.STILL_NEEDED] = count_bits(accepted_by(table, card) & table.pending)
-    wanted_below = table.wanted & (LOWER_OF_SUIT[card] | bit(card))
-    facts[Fact.RANKS_TO_WAIT] = rank_of(card) - rank_of(highest_bit(wanted_below)) if wanted_below else 0
+    wanted_below = by_height(table, table.wanted & (lower_of_suit(table, card) | bit(card)))
+    facts[Fact.RANKS_TO_WAIT] = height_of(table, card) - rank_of(highest_bit(wanted_below)) if wanted_below else 0
 
 
 @jitable
@@ -92,7 +98,7 @@ def note_rules(table: Record, rules: Array) -> None:
     rules[Rule.PILES] = table.n_piles
     rules[Rule.CELLS] = table.n_cells
     rules[Rule.BUILD + table.build] = 1
-    rules[Rule.MOVE + table.move] = 1
+    rules[Rule.MOVE + (MOVE_RUN if table.move == MOVE_CARD_OR_PILE else table.move)] = 1
     rules[Rule.GAP_TAKES_ANY] = table.empty == EMPTY_TAKES_ANY
     rules[Rule.GAP_TAKES_KING] = table.empty == EMPTY_TAKES_KING
     rules[Rule.STOCK_TO_WASTE] = table.stock == STOCK_TO_WASTE

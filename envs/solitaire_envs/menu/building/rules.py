@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import ACE, DECK, cards_of_rank
+from solitaire_envs.core.cards import DECK
+from solitaire_envs.core.game import Game
 from solitaire_envs.games.building import knowledge, rules
 from solitaire_envs.games.building import table as described
 from solitaire_envs.games.building.candidates import CANDIDATES, deals_freely, list_candidates, placeable_cards
-from solitaire_envs.games.building.compound import (
-    LINE,
-    make_compound,
-    send_safe_cards_up,
-    start_line,
-    step,
-)
+from solitaire_envs.games.building.compound import LINE, make_compound, send_safe_cards_up, start_line, step
 from solitaire_envs.games.building.game import RULES
 from solitaire_envs.games.building.moves import ALL_PILES, DEAL, EVERYWHERE
+from solitaire_envs.games.building.ranks import ACES
+from solitaire_envs.games.building.table import stock_goes_to_piles, stock_is_hidden
 from solitaire_envs.games.unknown import UNKNOWN
 from solitaire_envs.jit.chance import mix
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
@@ -74,7 +71,7 @@ def _piles_with_moves(table: Record, surveys: Record, tallies: Array) -> int:
     if tallies[Tally.FREE_CELLS]:
         return ALL_PILES
     placeable = placeable_cards(table, union(vector_of(surveys.accepted)), tallies[Tally.GAPS] > 0)
-    may_end_a_run = cards_of_rank(ACE) * table.by_runs
+    may_end_a_run = ACES * table.by_runs
     return nonzero(vector_of(surveys.face_up) & placeable | vector_of(surveys.tops) & may_end_a_run)
 
 
@@ -90,7 +87,7 @@ def _play_row(table: Record, row: int, line: Record) -> bool:
 
 @jitable
 def _change_of_key(table: Record, line: Record, parts: Record) -> int:
-    return knowledge.change_of_key(table, line.changed, knowledge.stock_goes_to_piles(table), parts)
+    return knowledge.change_of_key(table, line.changed, stock_goes_to_piles(table), parts)
 
 
 @subroutine
@@ -149,7 +146,7 @@ def list_rows(state: Record, history: Array) -> int:
 def open_episode(state: Record) -> int:
     """Where passes are unlimited, seeing the whole stock costs nothing. Returns the number of single moves made."""
     start_line(state.line, False)
-    while deals_freely(state.table) and knowledge.stock_is_hidden(state.table):
+    while deals_freely(state.table) and stock_is_hidden(state.table):
         step(state.table, DEAL, state.line)
     forget_surveys(state.surveys)
     copy_record(state.key_parts, scratch(knowledge.KEY_PARTS))
@@ -169,8 +166,13 @@ def play(state: Record, action: int) -> int:
 
 @jitable
 def progress(state: Record) -> int:
-    """Rises by one for each card that is cleared or turned up."""
-    return rules.cleared(state.table) - knowledge.count_face_down(state.table)
+    """Rises by one for each card that is cleared, turned up, or uncovered in the reserve."""
+    return rules.cleared(state.table) - knowledge.cards_to_uncover(state.table)
+
+
+def _full_progress(game: Game) -> int:
+    reserve = game.fixed["dealt"][game.fixed["n_piles"] : game.fixed["n_stacks"]]
+    return game.to_clear + sum(game.fixed["dealt_face_down"]) + sum(reserve) - len(reserve)
 
 
 MENU = Menu(
@@ -182,5 +184,5 @@ MENU = Menu(
     show=show_in_units(ROW_UNITS, TABLE_UNITS),
     forget_unknown=knowledge.forget_unknown,
     progress=progress,
-    full_progress=lambda game: game.to_clear + sum(game.fixed["dealt_face_down"]),
+    full_progress=_full_progress,
 )

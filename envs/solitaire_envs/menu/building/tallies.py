@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import FIRST_CARD, KING, NO_CARD, SUITS, bit, cards_of_rank, make_card, rank_of
+from solitaire_envs.core.cards import NO_CARD, SUITS, bit, rank_of
 from solitaire_envs.games.building.candidates import deals_freely
 from solitaire_envs.games.building.compound import groups_carried
+from solitaire_envs.games.building.ranks import ALL_CARDS, KINGS, accepted_by_any, by_height, height_of, next_up
 from solitaire_envs.games.building.rules import gap_fillers
-from solitaire_envs.games.building.table import (
-    ALL_CARDS,
-    ALL_CLUBS,
-    MOST_PILES,
-    TALON,
-    accepted_by,
-    card_at,
-    size_of,
-    start_of,
-)
+from solitaire_envs.games.building.table import TALON, card_at, covered_in_reserve, size_of, start_of, top_card
+from solitaire_envs.games.unknown import UNKNOWN
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import add_items, clear, count_bits, highest_bit, lowest_bit, scratch
 from solitaire_envs.jit.vectors import (
@@ -35,8 +28,6 @@ from solitaire_envs.menu.building.surveys import COUNTS, DEEPEST, FARTHEST_GAP
 from solitaire_envs.menu.columns import TALLIES
 
 TALLIES_TYPE = record_type(tallies=(np.int16, TALLIES))
-_KINGS = cards_of_rank(KING)
-_TWO = 2
 _DEPTHS = int.from_bytes(range(DEEPEST), "big")  # of the bytes of `topmost`
 _OUT_OF_REACH = 3  # the depth of a stock card that dealing passes over
 _DRAW_THREE = 3
@@ -49,30 +40,29 @@ def _count_piles(vector: Vector) -> int:
 
 
 @jitable
-def _accepted_by_any(table: Record, hosts: int) -> int:
-    """Every rank accepts the suits that a Two does, so one product serves all the hosts of a suit."""
-    cards = 0
-    for suit in range(SUITS):
-        suits_accepted = accepted_by(table, make_card(_TWO, suit)) >> FIRST_CARD
-        clubs_a_rank_lower = (hosts >> suit & ALL_CLUBS) >> SUITS
-        cards |= clubs_a_rank_lower * suits_accepted
-    return cards & ALL_CARDS
-
-
-@jitable
 def _count_stores(table: Record, surveys: Record, tallies: Array) -> int:
-    """Count the cells, the talon and the foundations. Returns the set of cards in cells."""
+    """Count the cells, the reserve, the talon and the foundations. Returns the set of cards in cells.
+
+    A free card of the reserve counts as one in a cell, and a covered one as face down.
+    """
     in_cells = 0
     for card in table.cell[: table.n_cells]:
         tallies[Tally.FREE_CELLS] += card == NO_CARD
-        tallies[Tally.CELL_RANKS] += rank_of(card)
+        tallies[Tally.CELL_RANKS] += height_of(table, card)
         in_cells |= bit(card)
+    for stack in range(table.n_piles, table.n_stacks):
+        card = top_card(table, stack)
+        tallies[Tally.TURNING_UP] += card == UNKNOWN
+        tallies[Tally.CELL_RANKS] += height_of(table, card)
+        in_cells |= bit(card)
+    tallies[Tally.FACE_DOWN] = covered_in_reserve(table)
     tallies[Tally.IN_REACH] = surveys.n_places
     tallies[Tally.WASTE] = 0 if deals_freely(table) else table.drawn
     tallies[Tally.STOCK] = size_of(table, TALON) - tallies[Tally.WASTE]
     tallies[Tally.CLEARED] = table.cleared
     if table.wanted:
-        tallies[Tally.FOUNDATION_SPREAD] = rank_of(highest_bit(table.wanted)) - rank_of(lowest_bit(table.wanted))
+        wanted = by_height(table, table.wanted)
+        tallies[Tally.FOUNDATION_SPREAD] = rank_of(highest_bit(wanted)) - rank_of(lowest_bit(wanted))
     return in_cells & ALL_CARDS
 
 
@@ -88,7 +78,7 @@ def _count_depths(table: Record, surveys: Record, in_cells: int, tallies: Array)
     dealt_past = surveys.in_sight * deals_freely(table) * (bytes_of(_DEPTHS) >= _OUT_OF_REACH)
     near = unions_onward(at_depth) | in_cells | surveys.in_reach | dealt_past
     too_far = ~near & (union(vector_of(surveys.face_up)) | surveys.in_sight)
-    after_next = table.wanted << SUITS & table.pending
+    after_next = next_up(table, table.wanted) & table.pending
     tallies[Tally.WANTED_DEPTH] = total(sizes(too_far & table.wanted))
     tallies[Tally.NEXT_DEPTH] = total(sizes(too_far & after_next))
     tallies[Tally.NEAREST_WANTED] = total(near & table.wanted == 0)
@@ -119,20 +109,20 @@ def _count_prospects(table: Record, surveys: Record, fitting: int, blockers: int
     soon = 0
     if playable:
         soon_in_reach = surveys.in_reach | _soon_in_reach(table, surveys, playable)
-        soon = soon_in_reach & (fitting | _accepted_by_any(table, playable & fitting))
-        soon_up = soon_in_reach & (table.wanted | (playable & table.wanted) << SUITS)
+        soon = soon_in_reach & (fitting | accepted_by_any(table, playable & fitting))
+        soon_up = soon_in_reach & (table.wanted | next_up(table, playable & table.wanted))
         tallies[Tally.TALON_SOON_PLAYABLE] = count_bits((soon | soon_up) & ~playable)
-    hosted_in_talon = _accepted_by_any(table, surveys.in_sight) if surveys.in_sight else 0
+    hosted_in_talon = accepted_by_any(table, surveys.in_sight) if surveys.in_sight else 0
     tallies[Tally.TALON_FITS] = count_bits(surveys.in_sight & (fitting | table.wanted))
     tallies[Tally.TALON_RANKS] = surveys.talon_ranks
     tallies[Tally.TALON_STRANDED] = count_bits(surveys.in_sight & ~fitting & ~hosted_in_talon)
     if blockers:
-        face_down = vector_of(table.face_down)
+        face_down = vector_of(surveys.face_down)
         blocker = (1 << vector_of(surveys.lowest) & blockers) * (face_down > 0)
         stuck = blocker & ~(hosted_in_talon | fitting)
-        hosted_unseen = _accepted_by_any(table, unseen)
+        hosted_unseen = accepted_by_any(table, unseen)
         tallies[Tally.HOST_IN_TALON] = _count_piles(blocker & hosted_in_talon)
-        tallies[Tally.HOST_SOON_PLAYABLE] = _count_piles(blocker & _accepted_by_any(table, soon)) if soon else 0
+        tallies[Tally.HOST_SOON_PLAYABLE] = _count_piles(blocker & accepted_by_any(table, soon)) if soon else 0
         tallies[Tally.HOST_UNSEEN] = total(face_down * (stuck & hosted_unseen != 0))
         tallies[Tally.BLOCKED_FOR_GOOD] = total(face_down * (stuck & ~hosted_unseen != 0))
 
@@ -146,7 +136,7 @@ def _count_moves(table: Record, surveys: Record, in_cells: int, gaps: int, unsee
     may_leave = has_host | top & table.wanted
     loose = vector_of(surveys.loose) * (vector_of(surveys.groups) <= groups_carried(table, gaps))
     lowest = loose & 1 << vector_of(surveys.lowest)
-    blocker = lowest * (vector_of(table.face_down) > 0)
+    blocker = lowest * (vector_of(surveys.face_down) > 0)
     bottom = lowest & ~blocker
     # Sets for the whole table.
     tops = union(top)
@@ -154,7 +144,7 @@ def _count_moves(table: Record, surveys: Record, in_cells: int, gaps: int, unsee
     fills_gap = gap_fillers(table) * (gaps > 0)
     blockers = union(blocker)
     at_hand = in_cells | surveys.in_reach
-    waiting = union(loose & ~(bottom & _KINGS)) | at_hand
+    waiting = union(loose & ~(bottom & KINGS)) | at_hand
 
     tallies[Tally.CAN_TURN_UP] = _count_piles(blocker & (may_leave | fills_gap))
     tallies[Tally.CAN_EMPTY] = _count_piles(bottom & may_leave)
@@ -165,12 +155,12 @@ def _count_moves(table: Record, surveys: Record, in_cells: int, gaps: int, unsee
     tallies[Tally.TALON_CAN_BUILD] = count_bits(surveys.in_reach & accepted)
     tallies[Tally.CELLS_CAN_BUILD] = count_bits(in_cells & accepted)
     tallies[Tally.OUTS] = count_bits(unseen & (accepted | table.wanted))
-    tallies[Tally.KINGS_WAITING] = count_bits(waiting & _KINGS)
+    tallies[Tally.KINGS_WAITING] = count_bits(waiting & KINGS)
     tallies[Tally.NEAREST_GAP] = min(least(vector_of(surveys.to_clear)), FARTHEST_GAP)
     tallies[Tally.ACCEPTED] = count_bits(accepted & table.pending)
     if blockers and at_hand:
-        tallies[Tally.SOON_TURN_UP] = count_bits(blockers & _accepted_by_any(table, at_hand & (accepted | fills_gap)))
-        tallies[Tally.HOST_IN_REACH] = count_bits(blockers & _accepted_by_any(table, surveys.in_reach))
+        tallies[Tally.SOON_TURN_UP] = count_bits(blockers & accepted_by_any(table, at_hand & (accepted | fills_gap)))
+        tallies[Tally.HOST_IN_REACH] = count_bits(blockers & accepted_by_any(table, surveys.in_reach))
     _count_prospects(table, surveys, accepted | fills_gap, blockers, unseen, tallies)
     return waiting
 
@@ -179,7 +169,7 @@ def _count_moves(table: Record, surveys: Record, in_cells: int, gaps: int, unsee
 def count_tallies(table: Record, surveys: Record, unseen: int, out: Array) -> int:
     """`unseen` is the set of cards among the unknown ones. Returns the set of those that could use a host."""
     sums = scratch(COUNTS).counts
-    for pile in range(MOST_PILES):
+    for pile in range(table.n_piles):
         add_items(sums, surveys.piles[pile].counts)
     tallies = scratch(TALLIES_TYPE).tallies  # on the stack, where they stay in registers
     in_cells = _count_stores(table, surveys, tallies)
