@@ -24,7 +24,20 @@ class Contender(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"mean of {len(self.results)} seeds ({self.title})" if self.is_method else self.title
+        if not self.is_method:
+            return self.title
+        mean = f"mean of {len(self.results)} {self.members}"
+        return mean if self.title == self.members else f"{mean} ({self.title})"
+
+    @property
+    def members(self) -> str:
+        """What a mean is over."""
+        return members_of(self.results)
+
+
+def members_of(results: Sequence[Figures]) -> str:
+    """The people of a study stand together as the seeds of a method do."""
+    return "people" if any(result["settings"].get("is_person") for result in results) else "seeds"
 
 
 def policies_in(figures: Figures) -> list[Contender]:

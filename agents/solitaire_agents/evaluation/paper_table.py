@@ -84,7 +84,9 @@ def _labels(contenders: Sequence[Contender]) -> dict[str, str]:
     for each in contenders:
         taken = {form for name, forms in choices.items() if name != each.name for form in forms}
         label = next((form for form in choices[each.name] if form not in taken), each.title)
-        labels[each.name] = f"{label} ({len(each.results)}\N{NO-BREAK SPACE}seeds)" if each.is_method else label
+        labels[each.name] = (
+            f"{label} ({len(each.results)}\N{NO-BREAK SPACE}{each.members})" if each.is_method else label
+        )
     return labels
 
 

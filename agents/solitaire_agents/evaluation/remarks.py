@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from solitaire_agents.evaluation.contenders import contenders_in, name_of_side
+from solitaire_agents.evaluation.contenders import contenders_in, members_of, name_of_side
 from solitaire_agents.evaluation.figures import Figures
 from solitaire_agents.evaluation.marks import MASK_REPEATS, SAMPLE, has_unknown_history
 from solitaire_agents.support.statistics import SIGNIFICANCE
@@ -130,14 +130,16 @@ def _on_standings(figures: Figures) -> list[str]:
         if each.is_method and each.gain:
             standing = _standing(each.gain.interval())
             claim = f"is {standing} than" if standing else "cannot be told apart from"
-            notes.append(f"The {each.name} {claim} {baseline_of(figures)}, over both seeds and deals.")
+            notes.append(f"The {each.name} {claim} {baseline_of(figures)}, over both {each.members} and deals.")
         elif each.gain:
             notes.append(_on_comparison(comparisons[each.name], figures["results"][0]["episodes"]))
     return notes
 
 
 def _sides_and_evidence(figures: Figures, contest: Figures) -> tuple[str, str, str]:
-    test = "over both seeds and deals" if contest["p_value"] is None else f"p {format_p_value(contest['p_value'])}"
+    names = [*contest["policies"], *contest["opponents"]]
+    members = members_of([result for result in figures["results"] if result["policy"] in names])
+    test = f"over both {members} and deals" if contest["p_value"] is None else f"p {format_p_value(contest['p_value'])}"
     evidence = f"{_points(contest['difference'])} (paired interval {percent_range(contest['ci95'], '+')}, {test})"
     return name_of_side(figures, contest["policies"]), name_of_side(figures, contest["opponents"]), evidence
 

@@ -25,6 +25,10 @@ from solitaire_envs.core.user_code import lent_paths
 
 MOST_WORKERS = 1024
 
+# loky would take a solver's growing tables for a leak, and replace its worker with a warning.
+_WORKER_ENV = {"OMP_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+_NICENESS = 10
+
 
 def as_finished(
     function: Callable[[Any], Any],
@@ -69,6 +73,14 @@ def spread(
             while turn in early:
                 yield early.pop(turn)
                 turn += 1
+
+
+def standing_pool(workers: int) -> Any:
+    """An executor for a server's long jobs, which give way to it. Each call has the same one, unless a worker died."""
+    import loky
+
+    setup = os.getpid(), lent_paths()
+    return loky.get_reusable_executor(workers, timeout=None, initializer=_stand_by, initargs=setup, env=_WORKER_ENV)
 
 
 class _Pool(AutoBatchingMixin, ParallelBackendBase):
@@ -119,8 +131,7 @@ def _local(package: Package, workers: int, patient: bool) -> Iterator[_Pool]:
         workers,
         initializer=_serve,
         initargs=(os.getpid(), stopping, package.pickled, lent_paths()),
-        # loky would take a solver's growing tables for a leak, and replace its worker with a warning.
-        env={"OMP_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"},
+        env=_WORKER_ENV,
     )
     try:
         yield _Pool(pool.submit, workers)
@@ -213,6 +224,12 @@ def _serve(parent: int, stopping: Any, pickled: bytes, lent: set[str]) -> None:
     _Worker.pickled = pickled
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+
+
+def _stand_by(parent: int, lent: set[str]) -> None:
+    _serve(parent, threading.Event(), b"", lent)
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
 
 
 def _follow(parent: int) -> None:
