@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from helpers import python
 from solitaire_envs import InputError, describe, invent, register
 from solitaire_envs.core.identity import identity_of
-from solitaire_envs.registry import GAMES, find_game, find_games
+from solitaire_envs.registry import GAMES, SUITES, find_game, find_games
 
 
 @pytest.fixture(autouse=True)
@@ -34,16 +34,24 @@ def test_a_name_makes_no_difference_and_an_option_is_its_key(seed, family):
     assert shown == identity_of(game, seeing_all=True)
 
 
-@pytest.mark.parametrize(("name", "options"), [("klondike", {"draw": 1}), ("golf", {"wrap": True})])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("klondike", {"draw": 1}),
+        ("golf", {"wrap": True}),
+        ("freecell", {"auto_play": False}),
+        ("lucky_piles", {"take_back": False}),
+    ],
+)
 def test_a_game_with_code_of_its_own_is_its_description(name, options):
     coded, described = find_game(name), find_game(describe(name) | {"name": "mine"})
     assert identity_of(coded) == identity_of(described) != identity_of(coded, options)
     assert identity_of(coded, options) == identity_of(described, options)
 
 
-def test_a_description_that_leaves_something_out_is_another_game():
-    described = find_game(describe("freecell") | {"name": "mine"})
-    assert identity_of(described) != identity_of(find_game("freecell"), {"auto_play": False})  # other deals
+def test_other_deals_make_another_game():
+    shuffled_as_ours = {key: value for key, value in describe("freecell").items() if key != "shuffle"}
+    assert identity_of(find_game(shuffled_as_ours | {"name": "mine"})) != identity_of(find_game("freecell"))
 
 
 def test_no_two_bundled_games_are_the_same():
@@ -121,3 +129,15 @@ if __name__ == "__main__":
 def test_a_fresh_worker_plays_the_description_that_replaced_a_bundled_game(tmp_path):
     (tmp_path / "workers.py").write_text(WORKERS)
     python(tmp_path / "workers.py")
+
+
+def test_no_game_of_a_test_suite_is_a_game_of_its_training_suite():
+    rules = {suite: {identity_of(game) for game in find_games(suite)} for suite in SUITES}
+    assert {suite: len(games) for suite, games in rules.items()} == {
+        "seen": 20,
+        "unseen": 10,
+        "wide_seen": 199,
+        "wide_unseen": 50,
+    }
+    assert rules["seen"] < rules["wide_seen"]
+    assert rules["wide_seen"].isdisjoint(rules["unseen"] | rules["wide_unseen"])

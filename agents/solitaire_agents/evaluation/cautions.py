@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from solitaire_agents.playing.arena import Arena
 from solitaire_agents.policies.fit import SHARED_ENCODINGS
-from solitaire_agents.policies.history import History, Training
+from solitaire_agents.policies.history import History, Learned, Training
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.support.deal_ranges import are_among
 from solitaire_agents.support.tables import describe_rules
 from solitaire_envs.core.deals import FIRST_TRAINING_DEAL, SUITES
+from solitaire_envs.core.identity import translated
+from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 
 
@@ -32,16 +34,23 @@ def _has_met(arena: Arena, history: History) -> bool:
 
 def _of_other_rules(arena: Arena, history: History) -> Iterator[str]:
     game = arena.game
-    if any(each.options is None for each in history.latest_of(game)):
+    latest = history.latest_of(game)
+    if any(each.options is None for each in latest):
         yield "does not record the options under which it learned this game. If they were others, give them."
     elif history.includes(game, arena.options):
         return
-    elif learned := history.options_in(game):
-        other = {key: value for key, value in learned[0].items() if value != arena.options[key]}
-        yield f"was trained under other rules: {describe_rules(other or learned[0])}."
-    elif len(names := {each.name for each in history.learned}) == 1:  # a policy of many games is meant to play others
-        edited = "another description of " if game.name in names else ""
-        yield f"was trained under other rules: those of {edited}{names.pop()}."
+    elif latest and (other := _options_unlike(arena, latest[0])):
+        yield f"was trained under other rules: {describe_rules(other)}."
+    elif latest or len({each.name for each in history.learned}) == 1:  # a policy of many games is meant to play others
+        name = (latest or history.learned)[0].name
+        yield f"was trained under other rules: those of {'another description of ' if name == game.name else ''}{name}."
+
+
+def _options_unlike(arena: Arena, learned: Learned) -> Options:
+    """Those under which the same game was learned, where they are not the ones that are played."""
+    assert learned.game is not None and learned.options is not None
+    played = translated(arena.options, arena.game, learned.game)
+    return {name: value for name, value in learned.game.resolve(learned.options).items() if value != played[name]}
 
 
 def _of_seen_deals(deals: Array, name: str, training: Training) -> Iterator[str]:

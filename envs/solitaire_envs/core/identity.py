@@ -35,16 +35,9 @@ def identity_of(game: Game, options: Options | None = None, *, seeing_all: bool 
 @lru_cache(maxsize=2**15)
 def _identity(game: Game, settings: tuple[tuple[str, Any], ...]) -> Identity:
     options = dict(settings)
-    rules = _description_in_full(game, options) or {"code": game.name, "options": options}
+    description = game.described(options).description if game.described else None
+    rules = description or {"code": game.name, "options": options}
     return Identity(json.dumps({key: value for key, value in rules.items() if key != "name"}, sort_keys=True))
-
-
-def _description_in_full(game: Game, options: Options) -> dict[str, Any] | None:
-    """None also where the description leaves something out, as FreeCell's does its deals."""
-    if game.described is None:
-        return None
-    twin = game.described(options)
-    return twin.description if twin.described and twin.described({}) is twin else None
 
 
 def translated(options: Options, source: Game, target: Game) -> dict[str, Any]:

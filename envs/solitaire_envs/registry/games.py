@@ -113,10 +113,7 @@ def bundled_game(name: str) -> Game | None:
 
 
 def describe(game: GameSpec) -> dict[str, Any]:
-    """A game's description, as a dict to change and `register`. It leaves out the keys at their defaults.
-
-    That of FreeCell has neither Microsoft's deals nor automatic play, for which there are no keys.
-    """
+    """A game's description, as a dict to change and `register`. It leaves out the keys at their defaults."""
     game = find_game(game)
     if game.described is None:
         raise InputError(f"{game.title} has no description: the language cannot say its rules.")

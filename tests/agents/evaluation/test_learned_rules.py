@@ -79,6 +79,12 @@ def test_a_namesake_with_other_rules_is_another_game(tmp_path):
     assert not evaluate(describe("somerset") | {"cells": 1}, "random", 1).verdicts.any()
 
 
+def test_an_option_that_the_description_lacks_is_named(tmp_path):
+    run = train(TINY | {"game": "freecell", "options": {"cells": 2}}, tmp_path)
+    with pytest.warns(UserWarning, match=r"trained under other rules: cells=2\.$"):
+        assert played(describe("freecell") | {"name": "mine"}, run)[1] is False
+
+
 def test_two_descriptions_with_the_same_rules_count_once():
     with pytest.warns(UserWarning, match="my_wasp has the rules of wasp"):
         result = evaluate(["wasp", "yukon", describe("wasp") | {"name": "my_wasp"}], "random", 1, max_steps=3)
