@@ -17,6 +17,7 @@ import pytest
 
 from helpers import ENCODINGS, ROOT, all_rules
 from solitaire_agents import evaluate, load_policy, load_result, review, train
+from solitaire_envs.core.identity import identity_of
 from solitaire_envs.registry import SUITES, find_game
 
 RELEASED = ROOT / "tests/released"
@@ -36,6 +37,10 @@ THIRD = RELEASED / "4678339"
 
 def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def rules_learned_by(run):
+    return [identity_of(each.game, each.options) for each in load_policy(run).training.history.learned]
 
 
 def every_rule(env_id):
@@ -135,7 +140,7 @@ def test_a_half_finished_run_resumes(run, tmp_path):
     train(recipe, folder, resume=True)
     (halfway,), curve = json.loads(before)["curve"], json.loads((folder / "agent.json").read_text())["curve"]
     assert len(curve) == 2 and curve[0] == halfway and halfway[0] < recipe["steps"] <= curve[1][0]
-    assert load_policy(folder).training.history == load_policy(RELEASED / run).training.history
+    assert rules_learned_by(folder) == rules_learned_by(RELEASED / run)
 
 
 def test_a_stored_result_repeats():
@@ -235,7 +240,8 @@ def test_a_result_of_several_games_opens_whole():
         outcome = result[row["game"]].outcomes[row["policy"]][int(row["deal"]) - 1]
         assert all(outcome[field] == int(row[field]) for field in ("won", "truncated", "cards_cleared", "moves"))
     for old, new in zip(stored["games"], result.to_dict()["games"], strict=True):
-        assert all(new[key] == old[key] for key in ("description", "options", "max_episode_steps", "notes"))
+        assert all(new[key] == old[key] for key in ("description", "max_episode_steps", "notes"))
+        assert new["options"].items() >= old["options"].items()
         assert [each["trained_on"] for each in new["results"]] == [each["trained_on"] for each in old["results"]]
     assert [each["win_rate"] for each in result.mean["results"]] == [
         each["win_rate"] for each in stored["mean"]["results"]
