@@ -19,7 +19,7 @@ def invent_plain_game(seed: int) -> Description:
 def invent_building_game(seed: int) -> Description:
     """With any of the keys of real games."""
     dice = Dice(seed, "invention of a building game")
-    game = {"name": f"invented_building_{seed}"} | _plain_game(dice)
+    game: dict[str, Any] = {"name": f"invented_building_{seed}"} | _plain_game(dice)
     game |= _order(dice, game)
     if game["decks"] == 2 and dice.one_in(8):
         game["piles"] = _spread(sum(game["piles"]), dice.between(_USUAL_PILES + 1, MOST_PILES))

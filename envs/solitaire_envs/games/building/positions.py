@@ -118,7 +118,7 @@ def known(state: Record) -> Table:
 
 def write(state: Record, given: Table) -> None:
     empty_places: Table = {"reserve": [], "stock": [[]], "waste": [[]], "cells": []}
-    places = empty_places | {"pass": 1, "face_down": [0] * state.n_piles, "base": state.base_rank} | given
+    places: Table = empty_places | {"pass": 1, "face_down": [0] * state.n_piles, "base": state.base_rank} | given
     deck = deck_of(state.foundations.tolist())
     require_every_card(places, "tableau", "reserve", "stock", "waste", "cells", "foundations", deck=deck)
     _check_counts(state, places)
