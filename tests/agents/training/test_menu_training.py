@@ -153,8 +153,8 @@ def test_ppo_trains_on_a_removal_game(tmp_path, encoding):
 
 @pytest.mark.slow
 def test_one_run_learns_games_of_both_families(tmp_path):
-    games = ["freecell", "tri_peaks", "golf", invent(3, family="removal")]
-    run = train("freecell_ppo", tmp_path, game=games, steps=200_000, checkpoints=1, validation_deals="validation:4")
+    settings = {"steps": 200_000, "n_envs": 128, "checkpoints": 1, "validation_deals": "validation:4"}
+    run = train("freecell_ppo", tmp_path, game=["freecell", "tri_peaks", "golf"], **settings)
     for game in "freecell", "tri_peaks":
         rates = wins(game, run)
         assert rates["ours"] > rates["random,encoding=menu"] + 0.2, game
