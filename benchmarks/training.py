@@ -26,9 +26,9 @@ def clock(owner: type, method: str, account: str) -> None:
     original = getattr(owner, method)
 
     def timed(*args: Any, **kwargs: Any) -> Any:
-        began = time.perf_counter()
+        began = time.process_time()
         result = original(*args, **kwargs)
-        spent[account] += time.perf_counter() - began
+        spent[account] += time.process_time() - began
         return result
 
     setattr(owner, method, timed)
@@ -38,22 +38,22 @@ def win_rate(policy: Any, **settings: Any) -> float:
     return evaluate("lucky_piles", load_policy(policy, **settings), VALIDATION).to_dict()["results"][0]["win_rate"]
 
 
-def ours(target: float) -> float:
-    """Train the recipe, and return the seconds of training until a validation first reached the target."""
+def ours(target: float, steps: int) -> float:
+    """Train the recipe, and return the processor seconds of training until a validation first reached the target."""
     clock(TrainingGames, "_step", "env")
     clock(PpoLearner, "_learn", "updates")
     with tempfile.TemporaryDirectory() as folder:
         train("lucky_piles", Path(folder, "warm"), steps=1)  # compiles
         spent.clear()
-        run = train("lucky_piles", Path(folder, "run"), checkpoints=70)
+        run = train("lucky_piles", Path(folder, "run"), steps=steps, checkpoints=70)
         rows = list(csv.DictReader((run / "metrics.csv").read_text().splitlines()))
-    total = float(rows[-1]["seconds"])
+    total = float(rows[-1]["cpu_seconds"])
     shares = {"The env": spent["env"], "Gradient updates": spent["updates"]}
     shares["Choosing actions"] = total - spent.total()
     print_table(
         [f"The recipe's {total:.0f} s of training", "Share"], [(k, f"{v / total:.1%}") for k, v in shares.items()]
     )
-    return next(float(row["seconds"]) for row in rows if float(row["win_rate"]) >= target)
+    return next(float(row["cpu_seconds"]) for row in rows if float(row["win_rate"]) >= target)
 
 
 def stock(target: float, limit: float) -> tuple[float, float, int]:
@@ -61,9 +61,9 @@ def stock(target: float, limit: float) -> tuple[float, float, int]:
     model = MaskablePPO("MlpPolicy", make_sb3_vec_env("lucky_piles", 8, **SAME_ENV), seed=0, device="cpu")
     seconds = best = 0.0
     while best < target and seconds < limit:
-        began = time.perf_counter()
+        began = time.process_time()
         model.learn(1, reset_num_timesteps=False)  # one rollout
-        seconds += time.perf_counter() - began
+        seconds += time.process_time() - began
         best = max(best, win_rate(model, mask_repeats=True))
     return seconds, best, model.num_timesteps
 
@@ -71,13 +71,14 @@ def stock(target: float, limit: float) -> tuple[float, float, int]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patience", type=float, default=20, help="Stop the stock run at this many times our time.")
-    patience = parser.parse_args().patience
+    parser.add_argument("--steps", type=int, default=600_000, help="The length of our run.")
+    arguments = parser.parse_args()
     print_machine()
     torch.set_num_threads(1)
     with one_core():
         target = win_rate("heuristic")
-        our_seconds = ours(target)
-        seconds, best, steps = stock(target, patience * our_seconds)
+        our_seconds = ours(target, arguments.steps)
+        seconds, best, steps = stock(target, arguments.patience * our_seconds)
     print(f"The heuristic wins {target:.1%} of {VALIDATION}. Our trainer got there in {our_seconds:.1f} s.")
     print(f"Stock MaskablePPO had reached {best:.1%} after {seconds:.0f} s and {steps:,} steps.")
     print(f"Ours is {'more than ' * (best < target)}{seconds / our_seconds:.1f} times sooner.")
