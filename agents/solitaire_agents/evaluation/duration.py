@@ -19,7 +19,7 @@ _COSTS = {
     "random": _Milliseconds(0.3, 0.6),
     "heuristic": _Milliseconds(0.2, 0.5),
     "generalist": _Milliseconds(0.6, 2.5),
-    "search": _Milliseconds(20, 80),
+    "search": _Milliseconds(20, 20),
     "pretrained": _Milliseconds(5, 30),
     "pretrained+search": _Milliseconds(25, 150),
 }

@@ -67,16 +67,22 @@ def _file_name(game: Game, options: Options) -> str:
 
 
 def rebuild(game: Game, workers: int, options: Options) -> None:
+    """A file that exists keeps its deals and its budget."""
     folder = strategy_for(game).folder
     if folder is None or bundled_game(game.name) is not game:
         raise InputError(f"{game.title} has no folder for its verdicts.")
     path = folder / "verdicts" / _file_name(game, options)
     deals = _DEALS_OF_A_DESCRIBED_GAME if game.description else _DEALS
-    results = solve(game, f"test:{deals}", options=options, workers=workers)
+    nodes = budget_for(game, None)
+    if path.exists():
+        shipped = read_json(path)
+        deals = len(shipped["verdicts"])
+        nodes = budget_for(game, shipped.get("nodes"))
+    results = solve(game, f"test:{deals}", options=options, nodes=nodes, workers=workers)
     header = {"game": game.name, "options": game.resolve(options), "deals": f"1-{deals}"}
     path.parent.mkdir(exist_ok=True)
     letters = "".join(LETTERS[result["verdict"]] for result in results)
-    write_json(path, header | {"nodes": budget_for(game, None), "verdicts": letters})
+    write_json(path, header | {"nodes": nodes, "verdicts": letters})
     _files_in.cache_clear()
 
 
