@@ -29,7 +29,8 @@ def _layout(scenes: Sequence[list[Spot]], grid: Grid) -> dict[str, Any]:
 
 
 def _drawn(pile: Pile) -> list[Any]:
-    return [pile.label, pile.label_at, pile.slot, list(map(_drawn_card, pile.cards)), pile.mark and pile.mark.at]
+    cards = list(map(_drawn_card, pile.cards))
+    return [pile.label, pile.label_at, pile.slot, cards, pile.mark and pile.mark.at, pile.awaited_rank]
 
 
 def _drawn_card(card: Card) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from solitaire_envs.core.cards import DECK, FACE_DOWN
 from solitaire_envs.core.layout import Zone
-from solitaire_envs.render.scene import Spot, rows_of
+from solitaire_envs.render.scene import FANNED, Spot, rows_of
 from solitaire_envs.render.shapes import folded_shape, width_of
 
 Point: TypeAlias = tuple[int, int]
@@ -69,6 +69,8 @@ class Pile(NamedTuple):
     """In drawing order."""
     mark: Card | None
     """The card, or empty place, that the last move touched."""
+    awaited_rank: str = ""
+    """What is written into an empty foundation."""
 
 
 class Arrangement(NamedTuple):
@@ -79,7 +81,10 @@ class Arrangement(NamedTuple):
 
 def arrange(spots: list[Spot]) -> Arrangement:
     """One position, on a table whose size is the same for every position of the game."""
-    return _arrange([spots], {spot.name: _usual_room(spot.zone) for spot in spots}, WIDE)[0]
+    room = {}
+    for row in rows_of(spots):
+        room |= {spot.name: max(_usual_room(beside.zone) for beside in row) for spot in row}
+    return _arrange([spots], room, WIDE)[0]
 
 
 def arrange_game(scenes: Sequence[list[Spot]], grid: Grid = WIDE) -> list[Arrangement]:
@@ -90,10 +95,13 @@ def arrange_game(scenes: Sequence[list[Spot]], grid: Grid = WIDE) -> list[Arrang
 
 def phone_grid(spots: list[Spot]) -> Grid:
     """Narrow cards for a wide shape, or where they keep the piles on one row. A second would lie below the tallest."""
-    rows = rows_of(spots)
-    piles = max(sum(spot.zone.kind == "piles" for spot in row) for row in rows)
-    is_wide = any(row[0].zone.kind == "shape" and width_of(row) > _FOLDED.columns for row in rows)
-    return _NARROW if is_wide or _FOLDED.columns < piles <= _NARROW.columns else _FOLDED
+    for row in rows_of(spots):
+        piles = sum(spot.zone.kind == "piles" for spot in row)
+        if row[0].zone.kind == "shape" and width_of(row) > _FOLDED.columns:
+            return _NARROW
+        if piles and any(_FOLDED.columns < columns <= _NARROW.columns for columns in (piles, width_of(row))):
+            return _NARROW
+    return _FOLDED
 
 
 def _changes(history: Sequence[Spot]) -> Iterator[Spot]:
@@ -181,7 +189,8 @@ def _folded(row: list[Spot], grid: Grid) -> list[list[Spot]]:
         last_zone = [spot for spot in row if spot.zone is row[-1].zone]
         rest = row[: -len(last_zone)]
         if rest and max(len(last_zone), columns - len(last_zone)) <= grid.columns:
-            return [rest, last_zone]
+            is_tall = rest[0].is_fanned and rest[0].zone.most_cards > _ALWAYS_FITS  # a reserve, which then goes below
+            return [last_zone, rest] if is_tall else [rest, last_zone]
     per_line = math.ceil(len(row) / count)
     return [row[first : first + per_line] for first in range(0, len(row), per_line)]
 
@@ -192,7 +201,7 @@ def _spread(spot: Spot) -> int:
 
 
 def _usual_room(zone: Zone) -> int:
-    if zone.kind != "piles":
+    if zone.kind not in FANNED:
         return 0
     if zone.most_cards <= _ALWAYS_FITS:
         return _FAN * (zone.most_cards - 1)
@@ -202,7 +211,7 @@ def _usual_room(zone: Zone) -> int:
 
 def _levels(spot: Spot) -> list[int]:
     """How far down each card lies, given all the room that it wants."""
-    fanned = spot.cards[:-1] if spot.zone.kind == "piles" else ()
+    fanned = spot.cards[:-1] if spot.is_fanned else ()
     return [0, *itertools.accumulate(_BACKS_FAN if card == FACE_DOWN else _FAN for card in fanned)]
 
 
@@ -210,7 +219,7 @@ def _pile(spot: Spot, corner: Point, room: int, grid: Grid) -> Pile:
     x, y = corner
     levels = _levels(spot)
     size = grid.card_width, _HEIGHT
-    if spot.zone.kind != "piles":
+    if not spot.is_fanned:
         points = [(x + i * _WASTE_SPREAD, y) for i in range(len(spot.showing))]
     elif levels[-1] * _TIGHT_FAN <= room * _FAN:
         points = [(x, y + (round(level * room / levels[-1]) if levels[-1] > room else level)) for level in levels]
@@ -225,7 +234,7 @@ def _pile(spot: Spot, corner: Point, room: int, grid: Grid) -> Pile:
     mark = top if spot.marked else None
     if spot.zone.kind == "shape":  # the cards that it covers lie above it
         return Pile(spot.label, _label_above((x, y + _HEIGHT + _LABEL), grid), None, cards, mark)
-    return Pile(spot.label, _label_above(corner, grid), corner, cards, mark)
+    return Pile(spot.label, _label_above(corner, grid), corner, cards, mark, spot.awaited_rank)
 
 
 def _label_above(corner: Point, grid: Grid) -> Point:

@@ -30,6 +30,7 @@ def draw_picture(table: Arrangement) -> Image.Image:
         if pile.slot:
             x, y = pile.slot
             pen.rounded_rectangle((x + 1, y + 1, x + width - 2, y + height - 2), 6, outline=_SLOT)
+            pen.text((x + width / 2, y + height / 2), pile.awaited_rank, _SLOT, _font(28), anchor="mm")
         for card, at, face_down, size, covered in pile.cards:
             sprite = _sprite(card, face_down, size, covered)
             picture.paste(sprite, at, sprite)

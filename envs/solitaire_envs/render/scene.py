@@ -5,11 +5,14 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from solitaire_envs.core.cards import FACE_DOWN, SUIT_NAMES
+from solitaire_envs.core.cards import ACE, FACE_DOWN, SUIT_NAMES, card_face, make_card
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.layout import Table, Zone
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Record
+
+FANNED = "piles", "reserve"
+"""The kinds of zone that show an edge of every card."""
 
 
 class Spot(NamedTuple):
@@ -30,8 +33,20 @@ class Spot(NamedTuple):
     """In a shape, the row within it."""
     is_open: bool
     """Whether the rules in force hide nothing."""
+    base: int = ACE
+    """The rank with which a foundation starts."""
     marked: bool = False
     """Whether the last move involved it."""
+
+    @property
+    def is_fanned(self) -> bool:
+        return self.zone.kind in FANNED
+
+    @property
+    def awaited_rank(self) -> str:
+        """For an empty foundation that does not start with an Ace, the rank that it starts with."""
+        is_waiting = self.zone.kind == "foundations" and not self.cards and self.base != ACE
+        return card_face(make_card(self.base, 0))[:-1] if is_waiting else ""
 
     @property
     def label(self) -> str:
@@ -45,7 +60,7 @@ class Spot(NamedTuple):
     @property
     def showing(self) -> tuple[int, ...]:
         """The cards of which at least an edge can be seen."""
-        return self.cards if self.zone.kind == "piles" else self.cards[-self.zone.shown :]
+        return self.cards if self.is_fanned else self.cards[-self.zone.shown :]
 
     @property
     def coming(self) -> tuple[int, ...]:
@@ -92,6 +107,7 @@ def rows_of(spots: list[Spot]) -> list[list[Spot]]:
 
 def _spots_of(zone: Zone, table: Table, is_open: bool) -> Iterator[Spot]:
     left, top = zone.at
+    base = table.get("base", ACE)
     for index, (name, pile) in enumerate(zip(zone.places, table[zone.key], strict=True)):
         cards = _in_closed_stock(zone, pile) if zone.kind == "stock" and not is_open else tuple(pile)
         face_down = table[zone.face_down][index] if zone.face_down else 0
@@ -100,7 +116,7 @@ def _spots_of(zone: Zone, table: Table, is_open: bool) -> Iterator[Spot]:
             yield Spot(name, cards, face_down, covering(zone, table, index), zone, left + column, top, tier, is_open)
         else:
             row, column = divmod(index, zone.per_row)
-            yield Spot(name, cards, face_down, (), zone, left + column, top + row, 0, is_open)
+            yield Spot(name, cards, face_down, (), zone, left + column, top + row, 0, is_open, base)
 
 
 def _in_closed_stock(zone: Zone, pile: list[int]) -> tuple[int, ...]:

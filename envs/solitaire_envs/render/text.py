@@ -49,15 +49,17 @@ def _as_columns(row: list[Spot], colour: bool) -> list[Text]:
 def _as_lines(row: list[Spot], colour: bool, width: int) -> list[Text]:
     """A line for each pile of the tableau. The places that show few cards share one."""
     places = [
-        joined([plain(_heading(spot)), *_cards(spot, colour), plain("")], " ")
-        for spot in row
-        if spot.zone.kind != "piles"
+        joined([plain(_heading(spot)), *_cards(spot, colour), plain("")], " ") for spot in row if not _has_a_line(spot)
     ]
     lines = _wrapped("", places, width) if places else []
     for spot in row:
-        if spot.zone.kind == "piles":
+        if _has_a_line(spot):
             lines += _wrapped(_heading(spot).ljust(5), _cards(spot, colour), width)
     return [*lines, plain("")]
+
+
+def _has_a_line(spot: Spot) -> bool:
+    return spot.is_fanned and spot.zone.most_cards > 1
 
 
 def _wrapped(heading: str, words: list[Text], width: int) -> list[Text]:
@@ -75,7 +77,9 @@ def _heading(spot: Spot) -> str:
 
 
 def _cards(spot: Spot, colour: bool) -> list[Text]:
-    cards = [_card(card, level < spot.face_down, colour) for level, card in enumerate(spot.showing)] or [plain("--")]
+    cards = [_card(card, level < spot.face_down, colour) for level, card in enumerate(spot.showing)]
+    if not cards:
+        cards = [plain(f"({spot.awaited_rank})" if spot.awaited_rank else "--")]
     if spot.zone.kind == "stock":
         cards[0] = joined([cards[0], plain(f"({len(spot.cards)})".ljust(4))])
     return cards

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+import numpy as np
+
 from solitaire_envs.core.cards import FACE_DOWN, KING
-from solitaire_envs.jit.compiling import Array
+from solitaire_envs.jit.compiling import Array, Record
 from solitaire_envs.render.scene import Spot, scene, stands_for, with_marks
 from solitaire_envs.runtime.batch import Batch
 
@@ -27,10 +29,24 @@ class Board:
         """Its places, with what the player knows of their cards."""
         return scene(self.game, self._trial.options, self._states[0])
 
+    @cached_property
+    def episode(self) -> Record:
+        """Whether the game is `over` or `won` here, and what it has `cleared`."""
+        return self.batch().episodes.copy()[0]
+
+    @cached_property
+    def legal(self) -> list[int]:
+        """The actions that the rules allow."""
+        return [] if self.episode.over else np.flatnonzero(self.batch().show().masks[0]).tolist()
+
+    def batch(self) -> Batch:
+        """A batch of one at this position. It stays there only until a move is tried, from any board of this game."""
+        self._trial.start_from(self._states)
+        return self._trial
+
     def after(self, action: int) -> "Board":
         """The board after a legal move."""
-        self._trial.start_from(self._states)
-        self._trial.step([action])
+        self.batch().step([action])
         return Board(self._trial.states(0), self._trial)
 
     def line(self, actions: Iterable[int]) -> list["Move"]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from solitaire_envs.core.cards import card_face
+from solitaire_envs.core.cards import card_face, card_name
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.layout import Zone
 from solitaire_envs.render.scene import Spot, stands_for
@@ -15,6 +15,7 @@ _PLACE_KINDS = {"piles": "pile", "cells": "cell", "foundations": "foundation", "
 _ORIGINS = {
     "waste": " from the waste",
     "stock": " from the stock",
+    "reserve": " from the reserve",
     "foundations": " from its foundation",
     "cells": " from its cell",
 }
@@ -69,14 +70,20 @@ def intent_and_name(move: Move) -> str:
     return move.name if words.lower() == move.name else f"{words} ({move.name})"
 
 
+def name_and_cards(move: Move) -> str:
+    """A move as it is typed, with the card that leads it or with its pair, such as "t0>t2 (9C)"."""
+    named = move.cards if move.is_pair else move.cards[:1]
+    return f"{move.name} ({' '.join(map(card_name, named))})" if named else move.name
+
+
 def outcome(move: Move) -> str:
     """A move and what followed, such as "9♣ onto t2, then 5 cards went up"."""
     changes = move.changes()
     parts = [intent(move)]
-    if turned := [now.cards[-1] for then, now in changes if now.face_down < then.face_down and now.cards]:
-        parts.append(f"turning up {_faces(turned)}")
     if refills := [f"{now.name} with {_faces(now.cards)}" for then, now in changes if _is_refilled(move, then, now)]:
         parts.append(f"refilling {' and '.join(refills)}")
+    if turned := [now.cards[-1] for then, now in changes if now.face_down < then.face_down and now.cards]:
+        parts.append(f"turning up {_faces(turned)}")
     for then, now in changes:
         if not move.places and now.zone.kind in ("waste", "heaps") and len(now.cards) > len(then.cards):
             parts.append(f"showing {_faces(now.cards[-1:])}")
@@ -116,7 +123,7 @@ def _dealing(move: Move) -> str:
 def _taken(game: Game, cards: Sequence[int], place: str) -> str:
     """Cards that leave a place. It is named where that tells the card from its twin."""
     kind = getattr(_zone_of(game, place), "kind", "")
-    if kind in ("piles", "cells", "shape") and game.deck.count(cards[0]) > 1:
+    if kind in ("piles", "cells", "shape", "reserve") and game.deck.count(cards[0]) > 1:
         return f"{_group(cards)} from {place}"
     is_on_the_table = kind == game.zones[0].kind  # a grid of cells is no set of free cells
     return _group(cards) + ("" if is_on_the_table else _ORIGINS.get(kind, ""))

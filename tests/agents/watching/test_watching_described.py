@@ -12,6 +12,7 @@ from solitaire_agents import load_policy
 from solitaire_agents.playing.arena import Arena
 from solitaire_agents.playing.frames import player_data
 from solitaire_agents.playing.replay import record_games
+from solitaire_agents.watching.players import replay_of
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError, TextPlay, invent
 from solitaire_envs.core.replies import ReplyReader
@@ -225,3 +226,39 @@ def test_an_exported_game_is_recovered_without_its_file(cli, tmp_path, monkeypat
         assert not any(step[-1]["illegal_action"] for step in steps)
         assert episode.terminations[-1] or episode.truncations[-1]
     assert "needs a batched policy" in cli("export", "yukon", "--policy", "random", "--encoding", "menu", status=2)
+
+
+def canfield():
+    batch = Batch(find_game("canfield"), 1, encoding="cards")
+    batch.start(deal=1)
+    return batch
+
+
+def test_a_reserve_and_a_base_show_in_text_and_pictures():
+    batch = canfield()
+    position = batch.position(0)
+    spots = Board.of(batch).spots
+    text = draw_text(spots)
+    base = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"][position["base"] - 1]
+    (reserve,) = position["reserve"]
+    assert [card in text for card in reserve] == [False] * 12 + [True] and text.count(f"({base})") == 3
+    assert [pile.awaited_rank for pile in arrange(spots).piles].count(base) == 3
+
+
+@pytest.mark.parametrize("name", ["canfield", "flower_garden", "king_albert", "fan", "duke", "hawaiian"])
+def test_reserves_and_many_piles_are_laid_out_told_and_typed(name):
+    game = find_game(name)
+    replay = replay_of(game, {}, 1, "random", 0)
+    first = replay.start()
+    moves = first.line(replay.actions[:40])
+    for move in moves:
+        assert outcome(move) and read_move(move.before.batch(), move.name) == move.action
+        if move.name.startswith("r"):
+            assert "from the reserve" in outcome(move) or f"from {move.places[0]}" in outcome(move)
+    scenes = [first.spots, *(move.marked_table() for move in moves)]
+    for grid in WIDE, phone_grid(first.spots):
+        table = arrange_game(scenes, grid)[-1]
+        corners = [{pile.slot, *(card.at for card in pile.cards)} for pile in table.piles]
+        for one, other in itertools.combinations(corners, 2):
+            assert all(abs(a[0] - b[0]) >= grid.card_width or abs(a[1] - b[1]) >= 78 for a in one for b in other)
+    assert table.size[0] <= 576 and max(map(len, draw_text(scenes[-1], screen=(80, 24)).splitlines())) <= 80

@@ -16,13 +16,14 @@ function fittingLayout(layouts, width) {
 
 function pilesOf(layout, index) {
   return layout.tables[index].map((pile) => {
-    const [label, labelAt, slot, cards, mark] = layout.piles[pile];
-    return { label, labelAt, slot, mark, cards: cards.map(([face, x, y, paper]) => ({ face, x, y, paper })) };
+    const [label, labelAt, slot, cards, mark, awaitedRank] = layout.piles[pile];
+    const listed = cards.map(([face, x, y, paper]) => ({ face, x, y, paper }));
+    return { label, labelAt, slot, mark, awaitedRank, cards: listed };
   });
 }
 
 function drawOutline(parent, [width, height], kind, x, y) {
-  draw(parent, "rect", { class: kind, x, y, width, height, rx: 6 });
+  return draw(parent, "rect", { class: kind, x, y, width, height, rx: 6 });
 }
 
 // On narrow cards, a ten or the stock's label is squeezed into its room.
@@ -42,20 +43,24 @@ function drawCard(svg, size, { face, x, y, paper }) {
 }
 
 // Draws one table of a layout. Given the table of one move earlier, it shows that move being made.
+// Returns its piles, each with the `outline` of its slot, and each card with the `group` that draws it.
 function drawTable(svg, layout, index, earlier = null) {
   const piles = pilesOf(layout, index);
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${layout.size.join(" ")}`);
   svg.setAttribute("width", layout.size[0]);
-  for (const { label, labelAt: [x, y], slot, cards } of piles) {
+  for (const pile of piles) {
+    const { label, labelAt: [x, y], slot, awaitedRank, cards } = pile;
     if (label) draw(svg, "text", { class: "label", x, y, ...squeezed(layout.card, label.length > 4, -12) }, label);
-    if (slot) drawOutline(svg, layout.card, "slot", ...slot);
+    if (slot) pile.outline = drawOutline(svg, layout.card, "slot", ...slot);
+    if (awaitedRank) draw(svg, "text", { class: "awaited", x, y: slot[1] + 49 }, awaitedRank);
     for (const card of cards) card.group = drawCard(svg, layout.card, card);
   }
   if (earlier !== null && !matchMedia("(prefers-reduced-motion)").matches) {
     animateMove(svg, layout.card, pilesOf(layout, earlier), piles);
   }
   for (const { mark } of piles) if (mark) drawOutline(svg, layout.card, "mark", ...mark);
+  return piles;
 }
 
 // The face-up cards of some piles that do not lie at the same spot in the others.
