@@ -22,7 +22,7 @@ def first_action(moves: Moves) -> Callable[[Record, int], int]:
         def first_listed(state: Record, move: int) -> int:
             listed = scratch(ACTION_LIST)
             list_actions(state, move, listed)
-            return int(listed.actions[0])
+            return int(np.int64(listed.actions[0]))
 
         return first_listed
 

@@ -20,7 +20,7 @@ from solitaire_agents.search.solution import LOST, UNKNOWN, WON, Solution
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.jit.chance import mix, stream_of, substreams
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
-from solitaire_envs.jit.machine import copy_of, copy_record, scratch
+from solitaire_envs.jit.machine import copy_of, copy_record, prefetch, scratch
 from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.jit.seen import table_size
 
@@ -161,10 +161,13 @@ class _Memory(NamedTuple):
     queued_moves: Array
     seen: Array
     candidates: Array
+    children: Array
+    digests: Array
 
 
 def _memory_for(rules: Rules, size: int) -> _Memory:
     slots = min(size + 1, _BYTES_FOR_STATES // rules.state.itemsize)
+    most_moves = MOVES_FOR_AN_ACTION * rules.n_actions
     return _Memory(
         nodes=np.empty(size + 1, _NODE),
         slots=np.empty(slots, rules.state),
@@ -172,17 +175,18 @@ def _memory_for(rules: Rules, size: int) -> _Memory:
         queue=np.empty(size, np.int64),
         queued_moves=np.empty(size, np.int64),
         seen=np.zeros(table_size(size + 2), np.int64),
-        candidates=np.empty(MOVES_FOR_AN_ACTION * rules.n_actions, np.int64),
+        candidates=np.empty(most_moves, np.int64),
+        children=np.empty(most_moves, rules.state),
+        digests=np.empty(most_moves, np.int64),
     )
 
 
 @jitable
-def _note_visit(seen: Array, key: int, moment: int) -> int:
-    """Keep the earliest moment at which each key was met. Returns the one kept so far; for a new key, a later one."""
-    digest = mix(key)
+def _note_visit(seen: Array, digest: int, moment: int) -> int:
+    """Keep the earliest moment at which a position was met. Returns that so far, or for a new one a later moment."""
     name = digest >> _MOMENT_BITS | 1  # never that of a free place
     place = digest & (len(seen) - 1)
-    while seen[place] != _FREE and seen[place] >> _MOMENT_BITS != name:
+    while (seen[place] != _FREE) & (seen[place] >> _MOMENT_BITS != name):
         place = (place + 1) & (len(seen) - 1)
     before = _LAST_MOMENT + 1 if seen[place] == _FREE else seen[place] & _LAST_MOMENT
     seen[place] = name << _MOMENT_BITS | min(moment, before)
@@ -235,7 +239,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
     @jitable
     def is_overtaken(state: Record, seen: Array) -> bool:
         """Whether the position was reached at an earlier moment while it waited in the queue."""
-        return has_moments and _note_visit(seen, key(state), moment(state)) < moment(state)
+        return has_moments and _note_visit(seen, mix(key(state)), moment(state)) < moment(state)
 
     def explore(
         states: Array,
@@ -248,13 +252,15 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
         queued_moves: Array,
         seen: Array,
         candidates: Array,
+        children: Array,
+        digests: Array,
     ) -> tuple[int, int]:
         """Returns the index of a won node, or why there is none; and how many positions it generated."""
         state = copy_of(states[0])
         nodes[_ROOT].depth = 0
         if is_won(state):
             return _ROOT, 0
-        _note_visit(seen, key(state), moment(state))
+        _note_visit(seen, mix(key(state)), moment(state))
         current = _ROOT
         cost = used = queued = taken = spare = 0
         while True:
@@ -267,12 +273,17 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
             parent.attempt = attempt
             take_survey(parent, weights)
             count = 0 if is_dead_end(parent) or is_overtaken(state, seen) else list_candidates(state, candidates)
+            for i in range(count):  # all are made first, so that their places in `seen` are fetched side by side
+                copy_record(children[i], state)
+                advance(children[i], candidates[i])
+                digests[i] = mix(key(children[i]))
+                prefetch(seen, seen.itemsize * (digests[i] & (len(seen) - 1)))
             best = _NO_ENTRY  # the cheapest child mostly comes next, and then need not pass through the queue
-            for move in candidates[:count]:
-                child = copy_of(state)
-                advance(child, move)
+            for i in range(count):
+                move = candidates[i]
+                child = children[i]
                 now = moment(child)
-                if _note_visit(seen, key(child), now) <= now:
+                if _note_visit(seen, digests[i], now) <= now:
                     continue
                 if used == len(queue):
                     return _OUT_OF_NODES, used

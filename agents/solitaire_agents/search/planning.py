@@ -23,7 +23,7 @@ MOVES_FOR_AN_ACTION = 4
 """A position may have this many times as many candidates as the game has actions."""
 
 _MOST_ACTIONS_IN_A_MOVE = 260
-ACTION_LIST = record_type(count=np.int64, actions=(np.int16, _MOST_ACTIONS_IN_A_MOVE))
+ACTION_LIST = record_type(count=np.int64, actions=(np.uint16, _MOST_ACTIONS_IN_A_MOVE))
 """The single actions of one compound move."""
 
 
@@ -36,11 +36,6 @@ def last_action(move: int) -> int:
 @jitable
 def _no_action(state: Record, move: int) -> int:
     return NO_MOVE
-
-
-STOP = AFTERSTATE
-SPELLING = ACTION_LIST
-action_of = last_action
 
 
 @dataclass(frozen=True, eq=False)

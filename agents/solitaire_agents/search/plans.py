@@ -40,7 +40,7 @@ def plan_type(longest: int) -> np.dtype[Any]:
         forced=np.int32,  # the latest moves that left no choice
         given_up=np.bool_,
         solved=np.bool_,  # the solver has had its turn
-        actions=(np.int16, longest),
+        actions=(np.uint16, longest),
     )
 
 
