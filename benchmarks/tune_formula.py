@@ -1,4 +1,4 @@
-"""Tune a column of the weights in games/building/formula.py, on the wins of `search` in the suite `seen`.
+"""Tune a column of the weights in a family's formula.py, on the wins of `search` in games that are for training.
 
 It is the cross-entropy method. Each round tries weights around the best so far, all on the same new training deals, and
 moves to the mean of those that won most. Validation deals then compare the result with the weights in the package.
@@ -8,12 +8,13 @@ import argparse
 import copy
 import itertools
 from collections.abc import Iterator
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
-from tqdm import trange
+from rich.progress import track
 
 from solitaire_agents import load_policy
-from solitaire_agents.games.building.formula import WEIGHTS, Kind, Term, kind_of
 from solitaire_agents.playing.arena import Arena, play_batch
 from solitaire_envs.core.deals import FIRST_TRAINING_DEAL, parse_deals
 from solitaire_envs.core.game import Game
@@ -26,12 +27,16 @@ KEPT = 4
 LEAST_STEP = 0.1  # in tenths of log-odds, so that a weight of 0 can move
 FIRST_STEP = 0.3  # as a share of each weight, to which the least step is added
 SHRINKING = 0.93  # of the steps, in each round
-KINDS = {kind.name.lower(): kind for kind in Kind if kind not in (Kind.OPEN, Kind.OPEN_RUNS)}
+BUILDING = import_module("solitaire_agents.games.building.formula")
+REMOVAL = import_module("solitaire_agents.games.removal.formula")
+KINDS = {kind.name.lower(): (formula, kind) for formula in (BUILDING, REMOVAL) for kind in formula.Kind}
+del KINDS["open"], KINDS["open_runs"]  # the solver's
+TRAINING_GAMES = {BUILDING: "seen", REMOVAL: ["tri_peaks", "escalator", "double_putt", "pyramid_thirteen", "pyramid"]}
 
 
-def games_of(kind: Kind) -> list[Game]:
-    building = [game for game in find_games("seen") if game.family == "building" and game.hides_cards(game.options)]
-    return [game for game in building if kind_of(game.blank(game.options)[0]) == kind]
+def games_of(formula: ModuleType, kind: int) -> list[Game]:
+    games = [game for game in find_games(TRAINING_GAMES[formula]) if game.family and game.hides_cards(game.options)]
+    return [game for game in games if formula.kind_of(game.blank(game.options)[0]) == kind]
 
 
 def wins(games: list[Game], weights: Array, deals: Array) -> Array:
@@ -53,7 +58,7 @@ def training_deals(count: int) -> Iterator[Array]:
 def tune(games: list[Game], weights: Array, rounds: int, deals: int, seed: int) -> Array:
     rng = np.random.default_rng(seed)
     steps = FIRST_STEP * abs(weights) + LEAST_STEP
-    for _, batch in zip(trange(rounds, disable=None), training_deals(deals), strict=False):
+    for _, batch in zip(track(range(rounds), "tuning"), training_deals(deals), strict=False):
         changes = rng.normal(scale=steps, size=(TRIALS // 2, len(weights)))
         trials = weights + np.concatenate([changes, -changes])
         scores = [wins(games, trial, batch).sum() for trial in trials]
@@ -70,11 +75,12 @@ if __name__ == "__main__":
     parser.add_argument("--validation", type=int, default=2000, help="Deals of each game.")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    games = games_of(KINDS[arguments.kind])
-    before = WEIGHTS[KINDS[arguments.kind]]
+    formula, kind = KINDS[arguments.kind]
+    games = games_of(formula, kind)
+    before = formula.WEIGHTS[kind]
     after = tune(games, before, arguments.rounds, arguments.deals, arguments.seed)
     print_table(
-        ["Term", "Before", "After"], [[term.name, f"{before[term]:.2f}", f"{after[term]:.2f}"] for term in Term]
+        ["Term", "Before", "After"], [[term.name, f"{before[term]:.2f}", f"{after[term]:.2f}"] for term in formula.Term]
     )
 
     validation = parse_deals(f"validation:{arguments.validation}")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from solitaire_agents.games.removal.formula import formula, progress
+from solitaire_agents.games.removal.formula import log_odds, progress
 from solitaire_agents.games.removal.moves import MOVES, knows_all
 from solitaire_agents.games.removal.rule_of_thumb import row_scores
 from solitaire_agents.games.removal.solver import solve_removal
@@ -18,7 +18,7 @@ _STRATEGY = Strategy(
         WORDS.size,
         GROUPS,
         MOVES,
-        formula=formula,
+        formula=log_odds,
         reach=100,
         formula_nodes=0,
         nodes=2_000,

@@ -7,11 +7,16 @@ import numpy as np
 from solitaire_agents.games.removal.dead_ends import elsewhere, is_dead_end, partners_elsewhere
 from solitaire_agents.games.removal.moves import foresee
 from solitaire_agents.games.removal.overlaps import OVERLAPS, survey_overlaps
-from solitaire_agents.games.removal.prospects import PARTNERS, chain_length, count_partners
+from solitaire_agents.games.removal.prospects import (
+    EVERY_RANK,
+    PARTNERS,
+    chain_length,
+    count_partners,
+    welcome_ranks,
+)
 from solitaire_envs.core.cards import ACE, KING, SUITS
 from solitaire_envs.games.removal.rules import cleared
 from solitaire_envs.games.removal.table import STOCK_REFILLS, TALON, leaves_alone, partners_of, size_of, stock_size
-from solitaire_envs.games.waste import has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.counts import sum_over
 from solitaire_envs.jit.machine import copy_of, count_bits, scratch
@@ -30,6 +35,7 @@ class Term(IntEnum):
     CHAIN = 7  # the cards that could go on a heap one after another
     DEAD_END = 8
     BEYOND_LAYOUT = 9  # cards of the talon that the layout has no partner left for, if they have to go
+    WELCOME = 10  # the share of the unknown cards that would let a free card leave
 
 
 class Kind(IntEnum):
@@ -37,23 +43,24 @@ class Kind(IntEnum):
 
     HEAPS = 0
     PAIRS = 1
-    PAIRS_AND_PASSES = 2  # the stock will come round again, and all of it will then be known
+    PAIRS_AND_PASSES = 2  # every card will be known after this pass, so it pays to put doubtful moves off
 
 
-# In tenths of log-odds. benchmarks/tune_formula.py tuned them on training deals.
+# In tenths of log-odds. They were chosen on training deals, and benchmarks/tune_formula.py tunes a column further.
 # fmt: off
 _TENTHS = {
-    #                  HEAPS  PAIRS  PAIRS_AND_PASSES
-    Term.IN_LAYOUT:  (-2.0,  -1.5,   0.0),
-    Term.IN_TALON:   (-1.0,  -0.5,  -0.3),
-    Term.IN_STOCK:   ( 2.5,   0.2,  -0.5),
-    Term.COVERED:    (-0.5,  -0.5,  -0.1),
-    Term.OVERLAPS:   (-0.1,  -0.1,  -0.02),
-    Term.STRAIN:     (-4.0,  -3.0,  -3.0),
-    Term.FREE_RANKS: ( 0.2,   0.2,   0.0),
-    Term.CHAIN:      ( 1.5,   0.0,   0.0),
-    Term.DEAD_END:   (-30.0, -30.0, -30.0),
-    Term.BEYOND_LAYOUT: (0.0, -1.0, -1.0),
+    #                     HEAPS   PAIRS   PAIRS_AND_PASSES
+    Term.IN_LAYOUT:     ( -1.0,   -1.5,    1.0),
+    Term.IN_TALON:      ( -1.2,   -0.5,    0.0),
+    Term.IN_STOCK:      (  4.5,    0.2,    0.5),
+    Term.COVERED:       ( -3.0,   -0.5,    0.0),
+    Term.OVERLAPS:      ( -0.3,   -0.1,   -0.1),
+    Term.STRAIN:        ( -4.4,   -3.0,   -2.0),
+    Term.FREE_RANKS:    (  0.3,    0.2,    0.0),
+    Term.CHAIN:         (  4.0,    0.0,    0.0),
+    Term.DEAD_END:      (-14.0,  -30.0,  -30.0),
+    Term.BEYOND_LAYOUT: (  0.0,   -1.0,   -2.0),
+    Term.WELCOME:       ( 10.0,    1.0,    1.0),
 }
 # fmt: on
 WEIGHTS = np.array([[_TENTHS[term][kind] for term in Term] for kind in Kind], np.float32)
@@ -65,7 +72,8 @@ _LEAST_PARTNERS = 0.5  # keeps the strain of a card that has none finite
 def kind_of(state: Record) -> int:
     if state.n_heaps:
         return Kind.HEAPS.value
-    return Kind.PAIRS_AND_PASSES.value if has_pass_left(state) else Kind.PAIRS.value
+    will_know_all = state.passes != 1 and state.pass_number <= 1 and not state.covered_down
+    return Kind.PAIRS_AND_PASSES.value if will_know_all else Kind.PAIRS.value
 
 
 @jitable
@@ -93,15 +101,18 @@ def _count_beyond_layout(known: Record, ranks: Record) -> int:
 def _weigh(known: Record, weights: Array) -> float:
     overlaps = scratch(OVERLAPS)
     survey_overlaps(known, overlaps)
+    ranks = overlaps.ranks
+    unseen = max(sum_over(ranks.unseen, EVERY_RANK), 1)
     tenths = (
         weights[Term.IN_TALON] * (0 if known.layout_wins else size_of(known, TALON))
         + weights[Term.IN_STOCK] * (0 if known.stock == STOCK_REFILLS else stock_size(known))
-        + weights[Term.FREE_RANKS] * count_bits(overlaps.ranks.free)
-        + weights[Term.CHAIN] * chain_length(known, overlaps.ranks)
+        + weights[Term.FREE_RANKS] * count_bits(ranks.free)
+        + weights[Term.CHAIN] * chain_length(known, ranks)
+        + weights[Term.WELCOME] * sum_over(ranks.unseen, welcome_ranks(known, ranks)) / unseen
         + weights[Term.DEAD_END] * int(is_dead_end(known, overlaps))
     )
     if not known.layout_wins:
-        tenths += weights[Term.BEYOND_LAYOUT] * _count_beyond_layout(known, overlaps.ranks)
+        tenths += weights[Term.BEYOND_LAYOUT] * _count_beyond_layout(known, ranks)
     for card in range(overlaps.count):
         tenths += (
             weights[Term.IN_LAYOUT]
@@ -113,7 +124,7 @@ def _weigh(known: Record, weights: Array) -> float:
 
 
 @subroutine
-def formula(state: Record, move: int, trial: Array) -> float:
+def log_odds(state: Record, move: int, trial: Array) -> float:
     """`trial` is empty, or has one row of weights that are being tuned."""
     known = copy_of(state)
     foresee(known, move)

@@ -3,11 +3,13 @@
 import numpy as np
 
 from solitaire_agents.games.removal.overlaps import lies_over, may_meet
+from solitaire_envs.core.cards import ACE, KING, bit
 from solitaire_envs.games.removal.outlook import longest_chain
 from solitaire_envs.games.removal.table import MOST_CARDS, partners_of
 from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import lowest_bit
 
+EVERY_RANK = bit(KING + 1) - bit(ACE)
 NOWHERE = MOST_CARDS
 """The depth of a partner that does not exist."""
 
@@ -40,3 +42,18 @@ def count_partners(state: Record, overlaps: Record, card: int, partners: Record)
 def chain_length(state: Record, ranks: Record) -> int:
     """How many known cards of the layout could go on a heap one after another."""
     return longest_chain(state, ranks.fitting)[0] if state.n_heaps and ranks.leaving else 0
+
+
+@jitable
+def welcome_ranks(state: Record, ranks: Record) -> int:
+    """The set of ranks that would let a free card leave."""
+    welcome = 0
+    for rank in range(ACE, KING + 1):
+        welcome |= int(partners_of(state, rank) & ranks.free != 0) << rank
+    return welcome
+
+
+@jitable
+def is_turning_up(overlaps: Record, card: int) -> bool:
+    """At an afterstate, such a card is free and still unknown."""
+    return overlaps.rank[card] == 0 and overlaps.depth[card] == 0

@@ -8,7 +8,15 @@ import numpy as np
 from solitaire_agents.games.removal.dead_ends import elsewhere, is_dead_end, partners_elsewhere
 from solitaire_agents.games.removal.moves import foresee
 from solitaire_agents.games.removal.overlaps import OVERLAPS, survey_overlaps
-from solitaire_agents.games.removal.prospects import NOWHERE, PARTNERS, chain_length, count_partners
+from solitaire_agents.games.removal.prospects import (
+    EVERY_RANK,
+    NOWHERE,
+    PARTNERS,
+    chain_length,
+    count_partners,
+    is_turning_up,
+    welcome_ranks,
+)
 from solitaire_agents.search.planning import Vocabulary, emit
 from solitaire_envs.core.cards import ACE, KING, bit, rank_of
 from solitaire_envs.games.removal.rules import cards_left
@@ -164,11 +172,8 @@ def _describe_talon(known: Record, overlaps: Record, tokens: Record) -> None:
 @jitable
 def _describe_luck(known: Record, ranks: Record, is_dealt: bool, turning_up: int, tokens: Record) -> None:
     """The share of the unknown cards that would let play go on."""
-    unseen = lucky = 0
-    for rank in range(ACE, KING + 1):
-        helps = partners_of(known, rank) & ranks.free != 0 if is_dealt else ranks.fitting >> rank & 1 != 0
-        unseen += ranks.unseen[rank]
-        lucky += ranks.unseen[rank] * helps
+    unseen = sum_over(ranks.unseen, EVERY_RANK)
+    lucky = sum_over(ranks.unseen, welcome_ranks(known, ranks) if is_dealt else ranks.fitting)
     emit(tokens, _TABLE, _LUCK[int(is_dealt), turning_up, 10 * lucky // max(unseen, 1)])
 
 
@@ -201,7 +206,7 @@ def describe(state: Record, tokens: Record) -> None:
     for card in range(overlaps.count):
         if overlaps.rank[card] == 0:
             depth = overlaps.depth[card]
-            turning_up += depth == 0
+            turning_up += is_turning_up(overlaps, card)
             emit(tokens, _TABLE, _FACE_DOWN[_stage(known), _DEPTH[depth], _ROUGH_BURDEN[overlaps.burden[card]]])
     turning_up = min(turning_up, 3)
     emit(tokens, _TABLE, _CHAIN[_stage(known) // 2, 10 if is_dealt else min(chain_length(known, ranks), 9), turning_up])
