@@ -1,8 +1,8 @@
 """Short vectors of int64 that stay in the processor's registers, such as a set of cards for each pile.
 
 In Python a vector is a NumPy array. Compiled code has the same operators on it, each of which is a few instructions for
-all the items together: `& | ~ * << == != > >= <=`. A comparison gives 0 or 1, and a whole number stands for a vector of
-equal items. Numba itself would unroll a loop so short, and work item by item.
+all the items together: `& | ~ * << >> == != > >= <=`. A comparison gives 0 or 1, and a whole number stands for a
+vector of equal items. Numba itself would unroll a loop so short, and work item by item.
 """
 
 import operator
@@ -22,7 +22,13 @@ Vector: TypeAlias = Any
 
 _WORD = ir.IntType(64)
 _WORD_BYTES = 8
-_INSTRUCTIONS = {operator.and_: "and_", operator.or_: "or_", operator.mul: "mul", operator.lshift: "shl"}
+_INSTRUCTIONS = {
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.mul: "mul",
+    operator.lshift: "shl",
+    operator.rshift: "ashr",
+}
 _COMPARISONS = {operator.eq: "==", operator.ne: "!=", operator.gt: ">", operator.ge: ">=", operator.le: "<="}
 
 
@@ -91,18 +97,18 @@ def _intrinsic(builder: Any, name: str, result: Any, vector: Any) -> Any:
     return builder.call(function, [vector])
 
 
-def vector_of(array: Array) -> Vector:
-    """The items of an array in a record, none of which is negative."""
-    return array.astype(np.int64)
+def vector_of(array: Array, like: Array) -> Vector:
+    """The first items of an array, none of which is negative: as many as `like`, an array in a record, has."""
+    return array[: len(like)].astype(np.int64)
 
 
-@_replaces(vector_of, lambda array: _VectorType(array.nitems), types.NestedArray)
+@_replaces(vector_of, lambda array, like: _VectorType(like.nitems), types.Array, types.NestedArray)
 def _(context: Any, builder: Any, call: Any, args: Any) -> Any:
-    (kind,) = call.args
-    stored = ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.nitems)
+    kind = call.args[0]
+    stored = ir.VectorType(ir.IntType(kind.dtype.bitwidth), call.return_type.length)
     address = builder.bitcast(context.make_array(kind)(context, builder, args[0]).data, stored.as_pointer())
     items = builder.load(address, align=1)
-    return items if stored.element == _WORD else builder.zext(items, ir.VectorType(_WORD, kind.nitems))
+    return items if stored.element == _WORD else builder.zext(items, ir.VectorType(_WORD, stored.count))
 
 
 def bytes_of(word: int) -> Vector:

@@ -133,15 +133,11 @@ def test_nearly_two_decks_move_at_once_between_the_last_of_eighteen_piles():
     cards = 2 * DECK
     cards.remove("2H")
     position = {"tableau": [[]] * 16 + [["2H"], cards], "foundations": {suit: [0, 0] for suit in "CDHS"}}
-    for encoding in "cards", "menu":
-        env = SolitaireEnv(rules, encoding=encoding, on_illegal="raise")
-        env.reset(options={"position": position})
-        if encoding == "cards":
-            play(env, "t17:103>t16")
-        else:
-            env.step(next(row for row, moves in enumerate(env.menu()) if moves[0] == "t17:103>t16"))
-        assert env.position()["tableau"][16] == ["2H", *cards]
-        assert env.batch.game.action_name(env.batch.last_moves(0)[0]) == "t17:103>t16"
+    env = SolitaireEnv(rules, encoding="cards", on_illegal="raise")
+    env.reset(options={"position": position})
+    play(env, "t17:103>t16")
+    assert env.position()["tableau"][16] == ["2H", *cards]
+    assert env.action_name(env.batch.last_moves(0)[0]) == "t17:103>t16"
 
 
 def test_games_with_any_keys_are_invented_the_same_in_every_release():

@@ -18,20 +18,20 @@ from solitaire_envs.jit.vectors import (
 
 
 def work_out(given, number):
-    sets = vector_of(given[0].sets)
-    small = vector_of(given[0].small)
+    sets = vector_of(given[0].sets, given[0].small)
+    small = vector_of(given[0].small, given[0].small)
     return (
         total(sizes(unions_of_others(sets)) * small),
         total(sizes(unions_onward(sets)) * small),
         union(1 << small & ~sets | number),
-        least(small * 3),
+        least(small * 3 >> 1),
         nonzero(sets & number),
         nonzero(small == 2) + nonzero(small != 3) + nonzero(small > 4) + nonzero(small >= 5) + nonzero(small <= 6),
         union(unions_onward(1 << bytes_of(number & 0x1F1F1F1F1F1F1F1F)) * bytes_of(number)),
     )
 
 
-@pytest.mark.parametrize("length", [16, 18])
+@pytest.mark.parametrize("length", [8, 24])
 def test_every_operation(length):
     compiled = driver(work_out)
     rng = np.random.default_rng(length)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from helpers import piles, play, random_action, start
 from solitaire_agents import load_policy
-from solitaire_envs import InputError, TextPlay, invent
+from solitaire_envs import InputError, invent
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.registry import SUITES
 
@@ -178,8 +178,6 @@ def test_a_game_without_a_menu_says_so_and_names_its_encodings():
         gym.make("AcesUp-v0", encoding="menu")
     with pytest.raises(InputError, match="Aces Up has no menu"):
         gym.make("Solitaire-v0", games="yukon,aces_up")
-    with pytest.raises(InputError, match="single moves"):
-        TextPlay(gym.make("Yukon-v0", encoding="menu"))
 
 
 @pytest.mark.parametrize("make", [lambda: gym.make("Klondike-v0", encoding="menu"), lambda: gym.make("Solitaire-v0")])

@@ -139,6 +139,15 @@ def _accepted_under(state: Record, pile: int, bases: int) -> int:
 
 
 @jitable
+def _counts_prospects(weights: Array) -> bool:
+    """If not, they need not be counted."""
+    used = 0
+    for weight in weights[Term.CAN_MOVE.value :]:
+        used += weight != 0
+    return used > 0
+
+
+@jitable
 def _weigh_prospects(state: Record, whole: Record, weights: Array) -> float:
     can_move = can_turn_up = 0
     waiting = accepted_next = 0  # sets of cards
@@ -190,6 +199,8 @@ def formula(state: Record, move: int, trial: Array) -> float:
     if count_face_down(state) == 0 and not stock_is_hidden(state):
         return tidiness(state, WEIGHTS[Kind.OPEN_RUNS.value if state.by_runs else Kind.OPEN.value])
     weights = trial[0] if len(trial) else WEIGHTS[kind_of(state)]
+    if not _counts_prospects(weights):
+        return tidiness(state, weights)
     survey = scratch(SURVEY)
     survey_piles(state, survey)
     return _TENTH * (_weigh_order(state, survey, weights) + _weigh_prospects(state, survey, weights))

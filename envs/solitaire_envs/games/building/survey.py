@@ -11,7 +11,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from solitaire_envs.core.cards import KING, NO_CARD, bit, rank_of, suit_of
+from solitaire_envs.core.cards import KING, NO_CARD, bit, suit_of
 from solitaire_envs.games.building.ranks import (
     MOVE_ANY,
     MOVE_CARD_OR_PILE,
@@ -81,8 +81,10 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
     """Go up through a pile's face-up cards. Nothing branches, since no processor can foresee how cards lie."""
     counts = survey.counts
     under = card_at(table, first + survey.cards - 1) if survey.cards else NO_CARD
+    height_under = height_of(table, under)
     for index in range(first + survey.cards, end):
         card = card_at(table, index)
+        height = height_of(table, card)
         below = survey.face_up
         is_built = accepts(table, under, card)
         is_break = (under != NO_CARD) & (not is_built)
@@ -90,8 +92,8 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
         is_in_suit = continues_suit(under, card)
         hosts_left = hosts_of(table, card) & table.pending
         survey.in_suit = (survey.in_suit + 1) * is_in_suit
-        counts[Count.RISES] += is_break & (height_of(table, card) >= height_of(table, under))
-        counts[Count.ON_EQUAL] += rank_of(card) == rank_of(under)
+        counts[Count.RISES] += is_break & (height >= height_under)
+        counts[Count.ON_EQUAL] += height == height_under
         counts[Count.OFF_SUIT] += is_built & (suit_of(card) != suit_of(under))
         counts[Count.SUIT_RUNS] += survey.in_suit
         counts[Count.OVER_OWN_SUIT] += below & lower_of_suit(table, card) != 0
@@ -105,9 +107,10 @@ def _survey_cards(table: Record, first: int, end: int, survey: Record) -> None:
         survey.top_run = survey.top_run * is_built + 1
         survey.groups = survey.groups * is_built + (not (is_built & is_joined))
         survey.off_suit = survey.off_suit * is_joined | bit(card) * (not is_in_suit)
-        survey.weight += KING + 1 - height_of(table, card)
+        survey.weight += KING + 1 - height
         survey.face_up |= bit(card)
         under = card
+        height_under = height
     survey.cards = end - first
 
 

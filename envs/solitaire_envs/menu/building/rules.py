@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_envs.core.cards import DECK
+from solitaire_envs.core.cards import DECK, bit
 from solitaire_envs.core.game import Game
 from solitaire_envs.games.building import knowledge, rules
 from solitaire_envs.games.building import table as described
@@ -27,7 +27,6 @@ from solitaire_envs.jit.machine import (
     unwritten,
 )
 from solitaire_envs.jit.seen import add_to_history, expect_to_add, in_history, is_among
-from solitaire_envs.jit.vectors import nonzero, union, vector_of
 from solitaire_envs.menu.building.columns import ROW_UNITS, TABLE_UNITS, Fact, Tally
 from solitaire_envs.menu.building.facts import note_facts, note_rules
 from solitaire_envs.menu.building.surveys import SURVEYS, forget_surveys, survey_again
@@ -70,9 +69,15 @@ def _piles_with_moves(table: Record, surveys: Record, tallies: Array) -> int:
     """The set of piles that may have one. Ruling out the others at a glance saves looking at their cards."""
     if tallies[Tally.FREE_CELLS]:
         return ALL_PILES
-    placeable = placeable_cards(table, union(vector_of(surveys.accepted)), tallies[Tally.GAPS] > 0)
-    may_end_a_run = ACES * table.by_runs
-    return nonzero(vector_of(surveys.face_up) & placeable | vector_of(surveys.tops) & may_end_a_run)
+    accepted = piles = 0
+    for pile in range(table.n_piles):
+        accepted |= surveys.accepted[pile]
+    placeable = placeable_cards(table, accepted, tallies[Tally.GAPS] > 0)
+    if table.by_runs:
+        placeable |= ACES  # each may end a whole run
+    for pile in range(table.n_piles):
+        piles |= bit(pile) * (surveys.face_up[pile] & placeable != 0)
+    return piles
 
 
 @jitable

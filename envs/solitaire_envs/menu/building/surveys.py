@@ -12,14 +12,14 @@ from solitaire_envs.games.building.moves import WASTE
 from solitaire_envs.games.building.ranks import ALL_CARDS, MOVE_ANY
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile
 from solitaire_envs.games.building.table import MOST_CARDS, MOST_PILES, TALON, card_at, end_of, first_face_up, start_of
-from solitaire_envs.jit.compiling import Record, jitable, record_type, subroutine
+from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_record, load_word, lowest_bit, scratch
-from solitaire_envs.jit.vectors import bytes_of, total, union
+from solitaire_envs.jit.vectors import Vector, bytes_of, total, union, vector_of
 
 DEEPEST = 8  # a card that lies deeper counts as lying so deep. So many fill a word
 FARTHEST_GAP = 12
 _TALLIED = int(Count.OVER_WANTED)  # the counts before it
-_PILE_ITEMS = 24  # in an array with an item for each pile, so that they fill whole vectors of the processor
+PILE_ITEMS = 24  # in an array with an item for each pile, so that they fill whole vectors of the processor
 _BYTE_BITS = 8
 _RANK_BITS = -SUITS  # of a card
 
@@ -27,12 +27,11 @@ COUNTS = record_type(counts=(np.int16, _TALLIED))
 SURVEYS = record_type(
     piles=(COUNTS, MOST_PILES),
     # As in a SURVEY.
-    face_up=(np.int64, _PILE_ITEMS),
-    accepted=(np.int64, _PILE_ITEMS),
-    loose=(np.int64, _PILE_ITEMS),
-    off_suit=(np.int64, _PILE_ITEMS),
-    tops=(np.int64, _PILE_ITEMS),
-    topmost=(np.int64, _PILE_ITEMS),  # the DEEPEST top cards as bytes, with the top card last
+    face_up=(np.int64, PILE_ITEMS),
+    accepted=(np.int64, PILE_ITEMS),
+    loose=(np.int64, PILE_ITEMS),
+    off_suit=(np.int64, PILE_ITEMS),
+    topmost=(np.int64, PILE_ITEMS),  # the DEEPEST top cards as bytes, with the top card last
     # The talon.
     in_reach=np.int64,
     in_sight=np.int64,
@@ -41,15 +40,15 @@ SURVEYS = record_type(
     n_places=np.int8,
     places=(np.int8, MOST_CARDS),  # the sizes of the waste at which the cards in reach show
     # More about each pile.
-    face_down=(np.int8, _PILE_ITEMS),
-    groups=(np.int8, _PILE_ITEMS),
-    top_run=(np.int8, _PILE_ITEMS),
-    cards=(np.int8, _PILE_ITEMS),
-    in_suit=(np.int8, _PILE_ITEMS),
-    runs=(np.int8, _PILE_ITEMS),
-    weight=(np.int16, _PILE_ITEMS),
-    lowest=(np.int8, _PILE_ITEMS),  # its lowest face-up card, if that is loose
-    to_clear=(np.int8, _PILE_ITEMS),  # its face-down cards and its runs
+    face_down=(np.int8, PILE_ITEMS),
+    groups=(np.int8, PILE_ITEMS),
+    top_run=(np.int8, PILE_ITEMS),
+    cards=(np.int8, PILE_ITEMS),
+    in_suit=(np.int8, PILE_ITEMS),
+    runs=(np.int8, PILE_ITEMS),
+    weight=(np.int16, PILE_ITEMS),
+    lowest=(np.int8, PILE_ITEMS),  # its lowest face-up card, if that is loose
+    to_clear=(np.int8, PILE_ITEMS),  # its face-down cards and its runs
 )
 
 
@@ -58,6 +57,12 @@ def forget_surveys(surveys: Record) -> None:
     """Until it is surveyed, a pile counts for nothing."""
     copy_record(surveys, scratch(SURVEYS))
     surveys.to_clear[:] = FARTHEST_GAP
+
+
+@jitable
+def tops_of(surveys: Record, piles: Array) -> Vector:
+    """For each of so many piles, the set of its top card."""
+    return 1 << (vector_of(surveys.topmost, piles) >> _BYTE_BITS * (DEEPEST - 1))
 
 
 @jitable
@@ -94,7 +99,6 @@ def _note_pile(table: Record, pile: int, has_grown: bool, surveys: Record) -> No
     surveys.accepted[pile] = survey.accepted
     surveys.loose[pile] = survey.loose
     surveys.off_suit[pile] = survey.off_suit
-    surveys.tops[pile] = survey.tops
     surveys.face_down[pile] = table.face_down[pile]
     surveys.groups[pile] = survey.groups
     surveys.top_run[pile] = survey.top_run
