@@ -12,20 +12,6 @@ os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
 settings.load_profile("seeded")
 
-QUICK_GAMES = "klondike", "aces_up", "golf"
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Each game with code of its own compiles for a while, so `make test` runs the shared tests on three of them."""
-    from helpers import GAMES
-
-    slow_games = {game.name for game in GAMES} - set(QUICK_GAMES)
-    for item in items:
-        game = item.callspec.params.get("game") if hasattr(item, "callspec") else None
-        if getattr(game, "name", None) in slow_games:
-            item.add_marker(pytest.mark.slow)
-
 
 @pytest.fixture
 def cli(tmp_path, monkeypatch):

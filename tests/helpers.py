@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 from solitaire_envs.registry import GAMES as REGISTERED
 
@@ -15,6 +16,7 @@ COMMAND = [sys.executable, "-c", "from solitaire_agents.cli import main; main()"
 GAMES = [
     game for game in REGISTERED.values() if not game.description
 ]  # tests/envs/games/test_building.py has the others
+QUICK_GAMES = "klondike", "aces_up", "golf"
 ENCODINGS = ["features", "planes", "cards"]
 DECK = [rank + suit for suit in "CDHS" for rank in "A23456789TJQK"]
 WORKED_EXAMPLE = ["t0>x", "t2>x", "deal", "t3>x", "deal", "deal", "t2>x", "t1>x", "t1>x", "t2>x"]
@@ -22,6 +24,12 @@ WORKED_EXAMPLE = ["t0>x", "t2>x", "deal", "t3>x", "deal", "deal", "t2>x", "t1>x"
 
 def name_of(value):
     return getattr(value, "name", None)
+
+
+def each_game(games=GAMES):
+    """Run a test on each. A game with code of its own compiles for a while, so all but three are marked slow."""
+    marked = [pytest.param(game, marks=[] if game.name in QUICK_GAMES else pytest.mark.slow) for game in games]
+    return pytest.mark.parametrize("game", marked, ids=name_of)
 
 
 def all_rules(game):

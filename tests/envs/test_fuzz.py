@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 import solitaire_envs
-from helpers import DECK, GAMES, ROOT, all_rules, name_of
+from helpers import DECK, GAMES, ROOT, all_rules, each_game
 from solitaire_agents import load_policy
 from solitaire_envs import InputError, Simulator
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal", "ignore:.*other rules")
-every_game = pytest.mark.parametrize("game", GAMES, ids=name_of)
+every_game = each_game()
 POLICIES = ["random", "heuristic", "search,nodes=200", "pretrained", "pretrained+search,nodes=100"]
 ODDITIES = [None, "deal", 1.5, -1, 2**70, [], [[1], [2, 3]], {}, [None], np.nan, np.zeros((2, 2, 2)), np.array(["AS"])]
 

@@ -12,11 +12,11 @@ from gymnasium.vector import AutoresetMode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import DECK, ENCODINGS, GAMES, all_rules, name_of, random_action, some_rules
+from helpers import DECK, ENCODINGS, all_rules, each_game, random_action, some_rules
 from solitaire_envs import TextPlay
 from solitaire_envs.core.cards import FACE_DOWN, card_name
 
-pytestmark = [pytest.mark.parametrize("game", GAMES, ids=name_of), pytest.mark.filterwarnings("ignore:An illegal")]
+pytestmark = [each_game(), pytest.mark.filterwarnings("ignore:An illegal")]
 seeds = st.integers(0, 2**32 - 1)
 
 

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from helpers import ENCODINGS, GAMES, ROOT, all_rules, name_of, piles
+from helpers import ENCODINGS, ROOT, all_rules, each_game, piles
 from solitaire_agents import evaluate
 from solitaire_envs import InputError, Simulator
 
-every_game = pytest.mark.parametrize("game", GAMES, ids=name_of)
+every_game = each_game()
 seeds = st.integers(0, 2**32 - 1)
 
 

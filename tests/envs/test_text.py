@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from helpers import GAMES, ROOT, all_rules, name_of, piles, random_action
+from helpers import GAMES, ROOT, all_rules, each_game, name_of, piles, random_action
 from solitaire_envs import InputError, TextPlay
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal")
-every_game = pytest.mark.parametrize("game", GAMES, ids=name_of)
+every_game = each_game()
 
 
 def text_env(env_id, **options):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from helpers import GAMES, all_rules, name_of
+from helpers import GAMES, all_rules, each_game
 from solitaire_agents import evaluate, load_policy, solve
 from solitaire_agents.policies.sampling import Sampler, tickets_for
 from solitaire_envs import InputError
@@ -41,7 +41,7 @@ def test_the_heuristic_never_changes_and_beats_random(game):
     assert result.to_dict()["comparisons"][0]["ci95"][1] < 0
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 @pytest.mark.slow
 def test_the_bundled_agent_beats_the_heuristic(game):
     assert paired_interval(game.name, "pretrained", 20000 if game.name == "aces_up" else 600)[0] > 0
@@ -60,7 +60,7 @@ def test_searching_by_formula_beats_the_klondike_heuristic():
 
 
 @pytest.mark.filterwarnings("ignore:.*other rules")
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 def test_every_policy_plays_legally_under_every_option(game):
     policies = ["random", "search,nodes=300", "pretrained", "pretrained+search,nodes=100"]
     for options in all_rules(game):
@@ -72,7 +72,7 @@ def test_every_policy_plays_legally_under_every_option(game):
             assert outcomes["moves"].any() or (result.resigned[name][~has_no_move].all() and options.get("cells") == 0)
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 @pytest.mark.slow
 def test_no_policy_wins_a_deal_that_is_marked_lost(game):
     # Lucky Piles and FreeCell can nearly always be won, so they take the deals that are known not to be.
@@ -86,7 +86,7 @@ def test_no_policy_wins_a_deal_that_is_marked_lost(game):
 
 @pytest.mark.parametrize("mask_repeats", [False, True])
 @pytest.mark.parametrize("spec", ["heuristic", *SEARCHING])
-@pytest.mark.parametrize("game", HIDING, ids=name_of)
+@each_game(HIDING)
 def test_reordering_the_unknown_cards_changes_no_choice(game, spec, mask_repeats):
     policy, reordered = load_policy(spec, game=game.name, mask_repeats=mask_repeats), 0
     env = gym.make(game.env_id, encoding=policy.encoding, mask_repeats=mask_repeats).unwrapped

@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from helpers import DECK, GAMES, all_rules, name_of, play, wins
+from helpers import DECK, all_rules, each_game, play, wins
 from solitaire_agents import solve
 from solitaire_agents.search.best_first import solve_best_first
 from solitaire_agents.solvers.verdicts import LETTERS, shipped_verdicts
@@ -33,7 +33,7 @@ def small_aces_up(rng, rounds, on_table):
     }
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 def test_winning_lines_replay_under_every_option(game):
     lines = 0
     for options in all_rules(game):
@@ -120,7 +120,7 @@ def test_known_lucky_piles_deals():
     assert solve("lucky_piles", 42, nodes=3)[0]["verdict"] == "unknown"
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 def test_a_sample_of_the_shipped_verdicts(game):
     deals = np.arange(1, 10_001, 667)
     shipped = shipped_verdicts(game, game.options, deals).tolist()

@@ -9,7 +9,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from helpers import GAMES, name_of, random_action
+from helpers import each_game, random_action
 from solitaire_agents import evaluate, load_policy, make_sb3_vec_env
 from solitaire_envs import InputError
 
@@ -39,7 +39,7 @@ def test_saved_models_play_with_their_encoding_inferred(tmp_path, algorithm, enc
         load_policy(spec, game="golf")
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 def test_the_native_vec_env_agrees_with_the_stock_one(game):
     options, rng = {"reward": "progress", "max_episode_steps": 35}, np.random.default_rng(0)
     native = make_sb3_vec_env(game.name, 1, deals="test:9", **options)

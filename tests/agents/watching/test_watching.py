@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from helpers import DECK, GAMES, ROOT, WORKED_EXAMPLE, name_of, piles, play, random_action, start, wins
+from helpers import DECK, GAMES, ROOT, WORKED_EXAMPLE, each_game, name_of, piles, play, random_action, start, wins
 from solitaire_agents.watching.typed_moves import read_move
 from solitaire_envs import InputError
 from solitaire_envs.registry import find_game
@@ -20,7 +20,7 @@ from solitaire_envs.telling.boards import Board, Move
 from solitaire_envs.telling.words import outcome
 
 
-@pytest.mark.parametrize("game", GAMES, ids=name_of)
+@each_game()
 def test_frames_keep_one_size_and_follow_the_game(game):
     for options in [{}] + [{game.open_option: True}] * (game.open_option in game.options):
         env, rng = gym.make(game.env_id, encoding="cards", render_mode="rgb_array", **options), np.random.default_rng(0)
