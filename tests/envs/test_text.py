@@ -206,6 +206,6 @@ def test_wrong_arguments_are_refused():
 
 
 def test_the_manual_shows_what_its_example_prints(capsys):
-    code, shown = re.findall(r"```\w*\n(.*?)```", (ROOT / "docs/text.md").read_text(), re.DOTALL)
+    code, shown, *_ = re.findall(r"```\w*\n(.*?)```", (ROOT / "docs/text.md").read_text(), re.DOTALL)
     exec(code, {})
     assert capsys.readouterr().out == shown

@@ -26,7 +26,7 @@ def on_one_game(figures: Figures) -> list[str]:
     notes = [*_on_standings(figures), *_on_training([figures])]
     if figures["ceiling"]:
         notes.append(_on_ceiling(figures["ceiling"]))
-    return [*notes, *_on_usage(figures)]
+    return [*notes, *on_usage(figures)]
 
 
 def on_several_games(games: Sequence[Figures], mean: Figures) -> list[str]:
@@ -34,7 +34,7 @@ def on_several_games(games: Sequence[Figures], mean: Figures) -> list[str]:
     notes += _on_training(games)
     notes += _on_each_policys_games(games)
     for figures in games:
-        notes += [f"{figures['game']}: {note}" for note in (*_on_illegal(figures), *_on_usage(figures))]
+        notes += [f"{figures['game']}: {note}" for note in (*_on_illegal(figures), *on_usage(figures))]
     return notes
 
 
@@ -227,7 +227,7 @@ def _on_ceiling(ceiling: Figures) -> str:
     return note
 
 
-def _on_usage(figures: Figures) -> Iterator[str]:
+def on_usage(figures: Figures) -> Iterator[str]:
     for result in figures["results"]:
         if used := Counter(result["usage"]):
             tokens = f"{used['prompt_tokens']:,} prompt and {used['completion_tokens']:,} completion tokens"

@@ -4,6 +4,7 @@ import hashlib
 import re
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from solitaire_agents.migrations.journals import upgraded_round
 from solitaire_agents.playing.arena import play_batch, play_game
 from solitaire_agents.playing.outcomes import ACTION, OPTIONAL_FIELDS, Played
 from solitaire_agents.policies.llm import LanguageModelPolicy
-from solitaire_agents.policies.policy import TEXT
+from solitaire_agents.policies.policy import Policy
 from solitaire_agents.support.journal import Journal, Record
 from solitaire_agents.support.stored import MALFORMED
 from solitaire_envs.core.deals import describe_deals
@@ -37,9 +38,16 @@ def terms_of(match: Match) -> dict[str, Any]:
         "seed": arena.seed,
         "on_illegal": arena.on_illegal,
         "deals": describe_deals(match.deals),
-        "policies": [re.sub(rf",\s*({'|'.join(_MAY_CHANGE)})\s*=[^,]*", "", player.name) for player in match.players],
-        "settings": [{k: v for k, v in player.settings().items() if k not in _MAY_CHANGE} for player in match.players],
-        "weights": [_weights(player.files) for player in match.players],
+        **who_is(match.players),
+    }
+
+
+def who_is(players: Sequence[Policy]) -> dict[str, Any]:
+    """What tells each of them from any other."""
+    return {
+        "policies": [re.sub(rf",\s*({'|'.join(_MAY_CHANGE)})\s*=[^,]*", "", player.name) for player in players],
+        "settings": [{k: v for k, v in player.settings().items() if k not in _MAY_CHANGE} for player in players],
+        "weights": [_weights(player.files) for player in players],
     }
 
 
@@ -86,7 +94,7 @@ class SavedRounds:
         return {}
 
     def _may_cost_money(self) -> bool:
-        return self._player.encoding == TEXT or self._player.concurrency > 1
+        return self._player.reads_text or self._player.concurrency > 1
 
     def _plays_as_before(self, rounds: dict[int, Played]) -> bool:
         """No digest sees all that a user's policy reads, so it plays some of its games again."""

@@ -10,9 +10,8 @@ import itertools
 import os
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +26,7 @@ from solitaire_agents.playing.outcomes import Entry, Played
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.support.errors import naming
 from solitaire_agents.support.journal import Journal, journalling
-from solitaire_agents.support.parallel import as_finished
+from solitaire_agents.support.parallel import as_finished, on_threads
 from solitaire_agents.support.progress import progress_bar, working
 from solitaire_agents.support.screen import wrapped
 from solitaire_envs.core.deals import DealSpec
@@ -218,27 +217,15 @@ def _play_round(seats: list[_Seat], job: _Round) -> Played:
 
 
 def _play_on_threads(task: _Task) -> Iterator[tuple[_Task, int, Played]]:
-    """These threads are daemons, so neither an error nor Ctrl-C waits for a slow server."""
     stop = threading.Event()
 
     def play(first: int) -> tuple[_Task, int, Played]:
         return task, first, play_game(task.match.arena, task.player, task.deals_from(first).item(), stop)
 
-    with ThreadPool(task.player.concurrency) as pool:
-        try:
-            for result in pool.imap_unordered(functools.partial(_returning_errors, play), task.to_play):
-                if isinstance(result, BaseException):
-                    raise result
-                yield result
-        finally:
-            stop.set()
-
-
-def _returning_errors(function: Callable[[Any], Any], argument: Any) -> Any:
     try:
-        return function(argument)
-    except BaseException as error:  # the pool would wait for ever on one that is no Exception
-        return error
+        yield from on_threads(play, task.to_play, task.player.concurrency)
+    finally:
+        stop.set()
 
 
 def _evaluation(match: Match, entries: list[Entry]) -> Evaluation:

@@ -103,7 +103,7 @@ def play_game(
 
 def choose(arena: Arena, policy: Policy, batch: Batch, deal: int) -> int:
     """A policy's action in the position of a batch of one, as if its game began there. It may be RESIGN."""
-    if policy.encoding == TEXT:
+    if policy.reads_text:
         raise InputError(f"{policy.name} reads text, and can only play a game from its start.")
     turn = _Turn(arena.game, policy, 1, np.array([deal]), np.ones(1, np.bool_))
     seeds = arena.seeds_for(turn.deals)
@@ -218,22 +218,45 @@ class _Games:
         return self._played
 
 
+class _Noted(gym.Wrapper[Any, Any, Any, Any]):
+    """An env of one game that notes each of its steps, also those that `TextPlay` takes by itself."""
+
+    games: _Games
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.batch: Batch = env.unwrapped.batch
+        self.batch.warn_illegal = False  # they are counted instead
+
+    def reset(self, **arguments: Any) -> Any:
+        result = self.env.reset(**arguments)
+        self.games = _Games(self.batch, keep_moves=True)
+        return result
+
+    def step(self, action: Any) -> Any:
+        episodes = self.batch.episodes
+        if episodes[0].over:  # nothing but a text player's resignation ends a game just before a step
+            self.games.note_resigned(self.games.indices)
+        *_, info = result = self.env.step(action)
+        self.games.note_step(np.array([info["illegal_action"]]), episodes["terminated"], episodes["truncated"])
+        return result
+
+
 def _play_in_env(
     arena: Arena, policy: Policy, deal: int, stop: threading.Event | None, most_steps: int | None
 ) -> Played:
     """The loop of a policy that plays one game in the public env: on arrays, or in words."""
     spec = EnvSpec(arena.game.env_id, SolitaireEnv, order_enforce=False, disable_env_checker=True)  # type: ignore[arg-type]
-    env: Any = gym.make(spec, game=arena.game, max_moves=arena.max_steps, **arena.env_options(policy))
-    batch = env.unwrapped.batch
-    batch.warn_illegal = False  # they are counted instead
-    in_words = policy.encoding == TEXT
+    noted = _Noted(gym.make(spec, game=arena.game, max_moves=arena.max_steps, **arena.env_options(policy)))
+    batch = noted.batch
+    in_words = policy.reads_text
+    env: Any = TextPlay(noted) if in_words else noted
     if in_words:
-        env = TextPlay(env)
         policy = policy.briefed(env.instructions)
     observation, info = env.reset(options={"deal": deal})
-    games = _Games(batch, keep_moves=True)
+    games = noted.games
     only_row = games.indices
-    turn = _Turn(arena.game, policy, 0, np.array([deal]), games.playing)
+    turn = _Turn(arena.game, policy, 0, np.array([deal]), np.ones(1, np.bool_))
     act = None if batch.episodes[0].over else turn.ask(policy.start, arena.seeds_for(turn.deals).item())
     replies: list[str] = []
     while games.playing[0] and not batch.episodes[0].over and turn.move != most_steps:
@@ -249,11 +272,8 @@ def _play_in_env(
             games.resign(only_row)
             break
         observation, *_, info = env.step(answer)
-        if in_words and info["move"] == "resign":
-            games.note_resigned(only_row)
         if info["illegal_action"] and arena.on_illegal == RAISE:
             raise turn.illegal_reply(answer, env.complaint) if in_words else turn.illegal_action(batch, answer)
-        games.note_step(np.array([info["illegal_action"]]), batch.episodes["terminated"], batch.episodes["truncated"])
     if games.playing[0]:
         games.note_endings(only_row)
 

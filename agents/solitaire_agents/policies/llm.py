@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 from solitaire_agents.policies.chat import Completion, Ending, Server
 from solitaire_agents.policies.policy import TEXT, Policy
-from solitaire_envs.core.errors import InputError, brief, flag, import_extra, whole_number
+from solitaire_envs.core.errors import InputError, brief, flag, import_extra, one_of, whole_number
+from solitaire_envs.core.game import MENU
 from solitaire_envs.text import Unreadable
 
 _OF_THE_SERVER = tuple(field.name for field in dataclasses.fields(Server))
@@ -27,6 +28,7 @@ class LanguageModelPolicy(Policy):
     """Each move is one request: the instructions, and the text of the position, which holds all that is known."""
 
     encoding = TEXT
+    _reads_text = True
     batched = False
     needs_start = True
     version = 1
@@ -60,6 +62,8 @@ class LanguageModelPolicy(Policy):
     def adjust(self, key: str, value: Any) -> None:
         if key == "seeded":
             self.seeded = flag(key, value)
+        elif key == "encoding":
+            self.encoding = one_of(f"encoding of {self.name}", value, (TEXT, MENU))
         elif key.partition(".")[0] == _EXTRA:
             self.chosen = self.chosen | _extra_fields(key, value)
         elif key in _OF_THE_SERVER + _OF_A_REQUEST:

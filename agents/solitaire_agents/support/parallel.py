@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import psutil
@@ -81,6 +82,25 @@ def standing_pool(workers: int) -> Any:
 
     setup = os.getpid(), lent_paths()
     return loky.get_reusable_executor(workers, timeout=None, initializer=_stand_by, initargs=setup, env=_WORKER_ENV)
+
+
+def on_threads(function: Callable[[Any], Any], jobs: Iterable[Any], threads: int) -> Generator[Any, None, None]:
+    """Yield `function(job)` as each ends. The threads are daemons, so no error or Ctrl-C waits for a server."""
+    if threads == 1:
+        yield from map(function, jobs)
+        return
+    with ThreadPool(threads) as pool:
+        for result in pool.imap_unordered(functools.partial(_returning_errors, function), jobs):
+            if isinstance(result, BaseException):
+                raise result
+            yield result
+
+
+def _returning_errors(function: Callable[[Any], Any], job: Any) -> Any:
+    try:
+        return function(job)
+    except BaseException as error:  # the pool would wait for ever on one that is no Exception
+        return error
 
 
 class _Pool(AutoBatchingMixin, ParallelBackendBase):
