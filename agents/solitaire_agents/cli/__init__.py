@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from solitaire_agents import __version__
-from solitaire_agents.cli import benchmarking, compiling, listing, reviewing, solving, training, watching
+from solitaire_agents.cli import benchmarking, compiling, listing, puzzling, reviewing, solving, training, watching
 from solitaire_agents.cli.common import reporting_errors
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for _name, _command, _example in (
     ("play", watching.play, "play aces_up --deal 42"),
     ("replay", watching.replay, "replay lucky_piles --deal 7 --policy pretrained --out game.gif"),
     ("export", watching.export, "export aces_up aces_up/heuristic-v0 --policy heuristic"),
+    ("puzzles", puzzling.puzzles, "puzzles seen --count 1000 --length 10 --out train.jsonl"),
     ("compile", compiling.compile_games, "compile klondike,spider"),
     ("list", listing.list_all, "list pyramid"),
 ):
