@@ -46,7 +46,8 @@ def _kind_of(game: Game) -> object:
     """Described games of one kind run the very same code."""
     if not game.description:
         return game
-    return game.rules, strategy_for(game), game.hides_cards(game.options), bundled_agent(game, game.options)
+    players = strategy_for(game), game.hides_cards(game.options), bundled_agent(game, game.options)
+    return game.rules, game.encodings["cards"].shape, players
 
 
 def _uses_of(game: Game) -> Iterator[Callable[[], object]]:
