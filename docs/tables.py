@@ -27,6 +27,7 @@ CALL = re.compile(r"(?P<start><!-- \{\{(?P<call>.*?)\}\} -->).*?(?P<end><!-- end
 ON_OTHER_DEALS = re.compile(r" on `\w+:\d+`$")
 CEILING = "ceiling"
 TIME_OF = "ms of "
+ON = " @ "
 SEES_HIDDEN_CARDS = "†"
 
 
@@ -81,6 +82,7 @@ def _policy_cell(policy: str) -> str:
 
 
 def _heading(column: str) -> str:
+    column = column.partition(ON)[0]
     if column.startswith(TIME_OF):
         return f"{_policy_cell(column.removeprefix(TIME_OF))}, ms"
     return "Ceiling" if column == CEILING else _policy_cell(column)
@@ -88,9 +90,10 @@ def _heading(column: str) -> str:
 
 def _cell(game: str, column: str, deals: str, digits: int) -> str:
     """A cell says so if its deals are not those of its row."""
+    column, _, own_deals = column.partition(ON)
     if column.startswith(TIME_OF):
         return _ms_cell(find_score(game, column.removeprefix(TIME_OF), deals))
-    found = find_verdicts(game, deals) if column == CEILING else find_score(game, column, deals)
+    found = find_verdicts(game, deals) if column == CEILING else find_score(game, column, own_deals or deals)
     if found is None:
         return ""
     text = _score_cell(found, digits) if isinstance(found, Score) else _ceiling_cell(game, found.deals, digits)
@@ -141,7 +144,7 @@ def _column(heading: str, cells: Sequence[Any]) -> list[str]:
 
 
 def scores(games: Sequence[str], columns: Sequence[str], deals: str | None = None, digits: int = 1) -> str:
-    """A row for each game. A column is a policy, "policy - other", "ms of policy" or "ceiling"."""
+    """A row for each game. A column is a policy, "policy @ deals", "policy - other", "ms of policy" or "ceiling"."""
     rows = []
     for game in games:
         own_deals = deals or _usual_deals(game, columns)
