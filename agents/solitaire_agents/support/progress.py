@@ -1,9 +1,10 @@
 """Signs of progress, on stderr so that stdout holds only results."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from rich.console import Console
 from rich.progress import (
@@ -21,12 +22,23 @@ SECONDS_BETWEEN_LINES = 30.0
 _SHOWING: list[Progress] = []  # from the outermost bar to the innermost
 
 
+class _Progress(Progress):
+    def track(self, sequence: Iterable[Any], total: float | None = None, *_: Any, **named: Any) -> Iterator[Any]:
+        """rich's own counts only while its bar is drawn, and a log needs the count too."""
+        total = len(sequence) if total is None and isinstance(sequence, Sized) else total
+        task = self.add_task(named.get("description", "working"), total=total)
+        for item in sequence:
+            yield item
+            self.advance(task)
+        self.remove_task(task)
+
+
 @contextmanager
 def progress_bar(enabled: bool = True) -> Iterator[Progress]:
     """A bar on a terminal or in a notebook, which vanishes when done. A log gets a line now and then instead."""
     console = _SHOWING[-1].console if _SHOWING else Console(stderr=True)  # bars nest only on one console
     is_live = console.is_terminal or console.is_jupyter
-    bar = Progress(
+    bar = _Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=20),
         TaskProgressColumn(),

@@ -16,6 +16,7 @@ from helpers import ROOT, random_action
 from solitaire_agents import RESIGN, evaluate, load_policy, load_result, review, train
 from solitaire_agents.cli import app
 from solitaire_agents.policies.history import Training
+from solitaire_agents.support.progress import progress_bar
 from solitaire_envs import InputError
 from solitaire_envs.registry import GAMES
 
@@ -294,6 +295,11 @@ def test_long_work_shows_its_progress_in_a_log(monkeypatch, capsys):
     monkeypatch.setattr("solitaire_agents.support.progress.SECONDS_BETWEEN_LINES", 0.05)
     evaluate("golf", waiting, 1)
     assert re.search(r"0% done, 0:\d\d:\d\d so far", "".join(printed))
+
+
+def test_a_log_counts_the_items_that_are_tracked():
+    with progress_bar() as bar:
+        assert [bar.tasks[0].percentage for _ in bar.track("abcd", description="letters")] == [0, 25, 50, 75]
 
 
 def test_warnings():
