@@ -24,6 +24,7 @@ for _name, _command, _example in (
     ("review", reviewing.review, "review golf --policy heuristic --deals test:1000"),
     ("solve", solving.solve, "solve lucky_piles --deals test:1000 --json verdicts.json"),
     ("play", watching.play, "play aces_up --deal 42"),
+    ("serve", watching.serve, "serve pyramid"),
     ("replay", watching.replay, "replay lucky_piles --deal 7 --policy pretrained --out game.gif"),
     ("export", watching.export, "export aces_up aces_up/heuristic-v0 --policy heuristic"),
     ("puzzles", puzzling.puzzles, "puzzles seen --count 1000 --length 10 --out train.jsonl"),

@@ -90,7 +90,10 @@ def evaluate(
 
 
 def compare(
-    results: Annotated[list[Path], typer.Argument(metavar="RESULT...", help="Files of `evaluate --json` or `--csv`.")],
+    results: Annotated[
+        list[Path],
+        typer.Argument(metavar="RESULT...", help="Files of `evaluate --json` or `--csv`, or a study's folder."),
+    ],
     baseline: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the first result's.")] = None,
     game: Annotated[str | None, typer.Option(help="Only this game; file.py:name for your own.")] = None,
     option: Annotated[

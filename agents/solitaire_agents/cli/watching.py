@@ -1,4 +1,4 @@
-"""`play`, `replay` and `export`."""
+"""`play`, `serve`, `replay` and `export`."""
 
 import contextlib
 import os
@@ -13,6 +13,9 @@ from solitaire_agents.cli.common import GameName, PolicySeed, RuleOptions
 from solitaire_agents.support.settings import key_values
 
 PolicySpec = Annotated[str, typer.Option(metavar="SPEC", help="A policy, or `solver`.")]
+
+_EXPORTED_POLICY = "heuristic"
+_EXPORTED_DEALS = "10000000-10000999"
 
 
 def play(
@@ -46,10 +49,34 @@ def play(
     print()
 
 
+def serve(
+    game: Annotated[
+        str | None, typer.Argument(metavar="[GAME]", help="The game that opens first, or your own file.toml.")
+    ] = None,
+    option: RuleOptions = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8052,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="This machine's address, to let others in by a secret link.")
+    ] = None,
+    study: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Let each visitor play --deals once, with no help.")
+    ] = None,
+    deals: Annotated[str | None, typer.Option(metavar="SPEC", help="Those of a new study, such as test:20.")] = None,
+) -> None:
+    """Play in a browser, or measure people on fixed deals."""
+    from solitaire_agents.watching.serving.server import serving
+
+    with serving(game, key_values(option), host, port, study, deals) as server:
+        print(f"The table is at {server.address}\nCtrl-C closes it. Every game is kept.", flush=True)
+        server.run()
+
+
 def replay(
     game: Annotated[
         str,
-        typer.Argument(metavar="GAME", help="A game, its .toml file, a record, or a file of `evaluate --games`."),
+        typer.Argument(
+            metavar="GAME", help="A game, its .toml file, a record, a file of `evaluate --games`, or a study's folder."
+        ),
     ],
     deal: Annotated[int | None, typer.Option(help="The deal to play, or to find in the file.")] = None,
     policy: Annotated[
@@ -63,11 +90,12 @@ def replay(
     ] = None,
 ) -> None:
     """Show how a policy, or the solver, plays one deal."""
+    from solitaire_agents.playing.records import SUFFIXES, read_replay
+    from solitaire_agents.playing.studies import is_study
     from solitaire_agents.policies.specs import files_of
     from solitaire_agents.support.progress import working
     from solitaire_agents.watching.outputs import as_text, by_sentence, writer_for
     from solitaire_agents.watching.players import replay_of
-    from solitaire_agents.watching.records import SUFFIXES, read_replay
     from solitaire_envs.core.errors import InputError, whole_number
     from solitaire_envs.core.files import check_outputs
     from solitaire_envs.registry import find_game
@@ -77,7 +105,7 @@ def replay(
     write = writer_for(out, nodes) if out else None
     check_outputs([out], [game, *files_of(policy)])
     target = out.absolute() if out else None  # a user's policy may change the folder
-    if game.lower().endswith(SUFFIXES):
+    if game.lower().endswith(SUFFIXES) or is_study(Path(game)):
         if option:
             raise InputError("A record has its own rules: leave out --option.")
         shown = read_replay(Path(game), deal, policy)
@@ -94,21 +122,28 @@ def replay(
 
 
 def export(
-    game: GameName,
+    game: Annotated[str, typer.Argument(metavar="GAME", help="A game, its .toml file, or a study's folder.")],
     dataset: Annotated[str | None, typer.Argument(metavar="DATASET_ID", help="By default GAME/POLICY-v0.")] = None,
-    policy: PolicySpec = "heuristic",
-    deals: Annotated[str, typer.Option(metavar="SPEC", help="By default, 1,000 training deals.")] = "10000000-10000999",
+    policy: PolicySpec = _EXPORTED_POLICY,
+    deals: Annotated[str, typer.Option(metavar="SPEC", help="By default, 1,000 training deals.")] = _EXPORTED_DEALS,
     option: RuleOptions = None,
     encoding: Annotated[str, typer.Option(help="Of the stored observations.")] = "features",
     reward: Annotated[str, typer.Option(help="win or progress.")] = "win",
     seed: PolicySeed = 0,
 ) -> None:
-    """Save a policy's games, or the solver's wins, as a Minari dataset."""
-    from solitaire_agents.watching.dataset import export_games
+    """Save a policy's games, the solver's wins or a study's games as a Minari dataset."""
+    from solitaire_agents.playing.studies import is_study
+    from solitaire_agents.watching.dataset import export_games, export_study
+    from solitaire_envs.core.errors import InputError
     from solitaire_envs.registry import find_game
 
     view: dict[str, Any] = {"encoding": encoding, "reward": reward}
-    saved = export_games(dataset, find_game(game), key_values(option), deals, policy, seed, view)
+    if not is_study(Path(game)):
+        saved = export_games(dataset, find_game(game), key_values(option), deals, policy, seed, view)
+    elif option or (policy, deals) != (_EXPORTED_POLICY, _EXPORTED_DEALS):
+        raise InputError("A study has its own rules, deals and players: leave out --option, --deals and --policy.")
+    else:
+        saved = export_study(dataset, Path(game), view)
     print(
         f"{saved.id}: {saved.total_episodes:,} games, {saved.total_steps:,} steps, in {saved.storage.data_path.parent}"
     )

@@ -14,6 +14,7 @@ from solitaire_agents.evaluation import outcome_table, packing
 from solitaire_agents.evaluation.bare_tables import Stated, bare_tables, check_stated_rules, game_named
 from solitaire_agents.evaluation.outcome_table import GameRows, name_in_table
 from solitaire_agents.evaluation.result import Evaluation, SuiteEvaluation, combined
+from solitaire_agents.evaluation.study_result import study_result
 from solitaire_agents.evaluation.verdict_files import best_known, verdicts_for
 from solitaire_agents.migrations.results import upgraded_result
 from solitaire_agents.playing.arena import Arena
@@ -138,6 +139,8 @@ def read_results(path: Path, others: Sequence[Path], wanted: Game | None, stated
 
     `wanted` and `stated` are what the user says of a CSV that has no JSON.
     """
+    if path.is_dir():
+        return [study_result(path)]
     if _is_table(path):
         tables = outcome_table.read(path)
         for partner in companions(path, others):

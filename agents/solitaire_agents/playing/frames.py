@@ -51,7 +51,7 @@ def _frames(moves: Sequence[Move], opinions: Sequence[Opinion]) -> list[dict[str
     frames: list[dict[str, Any]] = [{"made": made, "choices": [], "marks": []} for made in ("", *map(outcome, moves))]
     opinions = opinions or [Opinion([Choice((move.action,), None, True)]) for move in moves]
     for frame, move, opinion in zip(frames, moves, opinions, strict=False):  # the last frame has no next move
-        frame["choices"] = [_described(move.before, choice) for choice in opinion.choices]
+        frame["choices"] = [described_choice(move.before, choice) for choice in opinion.choices]
         frame["marks"] = _marks(opinion)
     return frames
 
@@ -64,7 +64,8 @@ def _marks(opinion: Opinion) -> list[str]:
     return [] if opinion.choices[0].played else ["not its first choice"]
 
 
-def _described(board: Board, choice: Choice) -> dict[str, Any]:
+def described_choice(board: Board, choice: Choice) -> dict[str, Any]:
+    """As pages/choices.js lists it."""
     return {
         "name": plan_in_notation(board.game, choice.actions),
         "words": plan_in_words(board, choice.actions),

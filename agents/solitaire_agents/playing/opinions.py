@@ -12,6 +12,7 @@ from solitaire_agents.policies.decisions import Decisions, GiveUp
 from solitaire_agents.policies.history import trained_on
 from solitaire_agents.policies.policy import RESIGN, Act, Policy
 from solitaire_envs.jit.compiling import Array
+from solitaire_envs.runtime.batch import Batch
 
 CHANCE, VALUE, PROBABILITY = "chance", "value", "probability"
 """What scores measure: a chance of winning, a value that is no such chance, or the probability of choosing a move."""
@@ -68,6 +69,10 @@ class Recorder:
         turns = self._turns_in(deal)
         legal = [turn for turn in turns if 0 <= turn.answer < len(turn.mask) and turn.mask[turn.answer]]
         return list(itertools.islice(self._spelled_out(deal, legal), moves)) if turns else []
+
+    def latest_opinion(self, deal: int, batch: Batch) -> Opinion:
+        """Of the policy's last answer, for the game as it stands in a batch of one."""
+        return _opinion(self._turns_in(deal)[-1], batch.moves_of)
 
     def reason_to_resign(self, deal: int) -> GiveUp:
         """NOT_YET if the policy did not resign, or does not say why."""

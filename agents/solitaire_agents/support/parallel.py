@@ -77,11 +77,11 @@ def spread(
 
 
 def standing_pool(workers: int) -> Any:
-    """An executor for a server's long jobs, which give way to it. Each call has the same one, unless a worker died."""
+    """An executor for a server's long jobs, which give way to it."""
     import loky
 
     setup = os.getpid(), lent_paths()
-    return loky.get_reusable_executor(workers, timeout=None, initializer=_stand_by, initargs=setup, env=_WORKER_ENV)
+    return loky.ProcessPoolExecutor(workers, initializer=_stand_by, initargs=setup, env=_WORKER_ENV)
 
 
 def on_threads(function: Callable[[Any], Any], jobs: Iterable[Any], threads: int) -> Generator[Any, None, None]:

@@ -14,7 +14,9 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from solitaire_agents.playing.arena import cut_into_batches
+from solitaire_agents.playing.records import replay_in
 from solitaire_agents.playing.replay import RESIGNED, SOLVER, Replay, record_games, solver_replays
+from solitaire_agents.playing.studies import Study
 from solitaire_agents.solvers.jobs import budget_for, solve_each
 from solitaire_agents.support.interrupts import interrupt_deferred
 from solitaire_agents.support.progress import progress_bar
@@ -62,6 +64,21 @@ def export_games(
 
     with progress_bar() as bar:
         return _write_dataset(dataset_id, env, map(games_of, bar.track(batches, description="exporting")), spec)
+
+
+def export_study(dataset_id: str | None, folder: Path, view: dict[str, Any]) -> Any:
+    """The same for the games that people played in a study. Their names stay behind."""
+    study = Study.read(folder)
+    dataset_id = dataset_id or f"{study.game.name}/people-v0"
+    _check_dataset_id(dataset_id)
+    if Batch(study.game, 1, **view, **study.options).reports_moves:
+        raise InputError("People play single moves, so their games make no dataset of menus.")
+    env = gym.make(_env_spec(study.game), study.max_steps, **view, **study.options)
+    games = [[replay_in(record, person.folder) for record in person.records()] for person in study.people()]
+    with_moves = [[replay for replay in replays if replay.actions] for replays in games]
+    if not any(with_moves):
+        raise InputError(f"Nobody has made a move in {folder}, so there is nothing to export.")
+    return _write_dataset(dataset_id, env, with_moves, "people")
 
 
 def _env_spec(game: Game) -> EnvSpec:

@@ -19,7 +19,9 @@ from solitaire_envs.render.geometry import arrange_game
 from solitaire_envs.render.picture import draw_picture, sampler
 from solitaire_envs.render.text import draw_text
 
-_MOST_NODES = 2_000_000  # a page should take seconds; `review` has the solver's whole budget
+PAGE_NODES = 2_000_000
+"""The solver's budget for a position. A page should take seconds; `review` has the whole budget."""
+
 _COLOURS = 48
 _FIRST_FRAME, _MOVE, _LAST_FRAME = 1200, 400, 2500  # milliseconds
 
@@ -41,7 +43,7 @@ def as_text(replay: Replay, nodes: int | None = None) -> str:
     scenes = scenes_of(replay)
     moves = " ".join(map(replay.game.action_name, replay.actions))
     lines = [draw_text(scenes[0]), moves, "", draw_text(scenes[-1]), by_sentence(replay.ending())]
-    if nodes is not None and (found := hindsight_of(replay, nodes, _MOST_NODES)):
+    if nodes is not None and (found := hindsight_of(replay, nodes, PAGE_NODES)):
         lines.append(by_sentence(describe_hindsight(replay, found)))
     return "\n".join(lines)
 
@@ -61,8 +63,12 @@ def _write_gif(replay: Replay, path: Path) -> None:
         first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations if rest else 0, loop=0)
 
 
-def _write_page(replay: Replay, path: Path, nodes: int | None) -> None:
+def as_page(replay: Replay, nodes: int | None = None) -> str:
+    """One self-contained page. `nodes` is the solver's budget, for finding the move that lost."""
+    shown = player_data(replay, hindsight_of(replay, nodes, PAGE_NODES))
     title = f"{replay.game.title}, deal {replay.deal}"
-    rules = describe_rules(replay.options)
-    shown = player_data(replay, hindsight_of(replay, nodes, _MOST_NODES))
-    write_atomically(path, render("replay.html", title=title, rules=rules, replay=shown))
+    return render("replay.html", title=title, rules=describe_rules(replay.options), replay=shown)
+
+
+def _write_page(replay: Replay, path: Path, nodes: int | None) -> None:
+    write_atomically(path, as_page(replay, nodes))

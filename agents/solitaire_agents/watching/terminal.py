@@ -5,27 +5,18 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from solitaire_agents.evaluation.planning import player_and_arena
-from solitaire_agents.playing.arena import choose
 from solitaire_agents.playing.replay import SOLVER, Replay, why_not
-from solitaire_agents.policies.policy import RESIGN
-from solitaire_agents.search.solution import LOST, WON
-from solitaire_agents.solvers.jobs import budget_for, solve_state
 from solitaire_agents.support.progress import working
 from solitaire_agents.support.screen import wrapped
 from solitaire_agents.support.tables import describe_rules
+from solitaire_agents.watching.advice import can_be_won, hint
 from solitaire_agents.watching.outputs import writer_for
 from solitaire_agents.watching.typed_moves import read_move
-from solitaire_envs.core.cards import card_name
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.render.scene import Spot
 from solitaire_envs.render.text import SCREEN, draw_text
-from solitaire_envs.runtime.batch import Batch
-from solitaire_envs.runtime.engine import ILLEGAL
 from solitaire_envs.telling.boards import Board, Move
-from solitaire_envs.telling.words import counted, plan_in_notation
+from solitaire_envs.telling.words import name_and_cards
 
 HELP = """\
 3s          play a card where it fits       u, undo      take a move back
@@ -121,58 +112,17 @@ class TerminalGame:
         return self._table()
 
     def _moves(self) -> str:
-        batch = self.replay.end()
-        if batch.episodes[0].over:
-            return "The game is over."
-        legal = np.flatnonzero(batch.show().masks[0]).tolist()
-        return wrapped(", ".join(_described(batch, action) for action in legal))
+        board = Board.of(self.replay.end())
+        return wrapped(", ".join(name_and_cards(Move(board, action)) for action in board.legal)) or "The game is over."
 
     def _hint(self, spec: str) -> str:
         if spec.lower() == SOLVER:
             return self._solve()
-        replay = self.replay
-        now = replay.end()
-        if now.episodes[0].over:
-            return "The game is over."
-        policy, arena = player_and_arena(replay.game, spec, replay.options)
-        view = arena.batch_for(policy, 1)
-        if view.reports_moves:  # its steps take several moves, so it cannot follow the player's
-            view.start(position=[now.position(0)])
-            if opening := view.last_moves(0):  # a menu starts by looking through the stock
-                return f"Hint from {policy.name}: {_described(now, opening[0])}"
-        else:
-            self._follow(view)
-        if view.episodes[0].over:
-            return f"{policy.name} sees no move that changes anything."
-        action = choose(arena, policy.resigning(), view, replay.deal)
-        if action == RESIGN:
-            return f"{policy.name} sees no way forward, and would give up."
-        first, *rest = view.moves_of(action)
-        following = f", then {plan_in_notation(replay.game, rest)}" if rest else ""
-        return f"Hint from {policy.name}: {_described(now, first)}{following}"
-
-    def _follow(self, view: Batch) -> None:
-        """Play the game so far in a policy's own view.
-
-        Where the player went back to an earlier position, which `mask_repeats` forbids, its memory starts afresh.
-        """
-        for batch, action in zip(self.replay.walk(), [None, *self.replay.actions], strict=True):
-            if action is None or view.step([action], warn=False).flags[ILLEGAL, 0] or view.episodes[0].over:
-                view.start_from(batch.states(0))
+        return hint(self.replay, spec).text
 
     def _solve(self) -> str:
-        game = self.replay.game
         with working("solving"):
-            verdict, actions, _ = solve_state(game, self.replay.end().states(0), budget_for(game, None))
-        caveat = " (The solver sees the hidden cards.)" if game.hides_cards(self.replay.options) else ""
-        if verdict == LOST:
-            return "No: this position cannot be won."
-        if verdict != WON:
-            return "The solver could not tell within its budget."
-        if not actions:
-            return "It is won."
-        first = _described(self.replay.end(), actions[0])
-        return f"Yes: it can be won in {counted(len(actions), 'move')}, starting with {first}.{caveat}"
+            return can_be_won(self.replay)
 
     def _save(self, name: str) -> str:
         path = Path(os.path.expanduser(name or f"{self.replay.game.name}-{self.replay.deal}.json"))  # noqa: PTH111
@@ -181,10 +131,3 @@ class TerminalGame:
             return f"{path} already exists. Give another name."
         write(self.replay, path)
         return f"Saved {path}."
-
-
-def _described(batch: Batch, action: int) -> str:
-    """A move's name, with the card that leads it, or with its pair."""
-    move = Move(Board.of(batch), action)
-    named = move.cards if move.is_pair else move.cards[:1]
-    return f"{move.name} ({' '.join(map(card_name, named))})" if named else move.name

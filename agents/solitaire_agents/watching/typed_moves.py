@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import re
+from collections import defaultdict
+from functools import cache
 
 from solitaire_envs.core.cards import card_name, parse_card
 from solitaire_envs.core.errors import InputError, brief
@@ -32,14 +34,14 @@ def read_move(batch: Batch, text: str) -> int:
     spots = board.spots
     sources, card = _places(game, source, spots, may_be_buried=True)
     ends = [sources, *(_places(game, target, spots, may_be_buried=False)[0] for target in targets)]
-    meant = _actions_between(game, list(itertools.product(*ends)), count)
+    meant = actions_between(game, list(itertools.product(*ends)), count)
     if not meant:
         cards = "" if count is None else f" of {count} cards"
         raise InputError(f"{game.title} has no move{cards} from {' to '.join(places[0] for places in ends)}.")
     mask = batch.show().masks[0]
     allowed = [action for action in meant if mask[action]]
     if legal := [action for action in allowed if card is None or _is_led_by(Move(board, action), card)]:
-        return _likeliest(game, legal, spots)
+        return likeliest(game, legal, spots)
 
     # The reason for an illegal action speaks of one card, which is the top one unless it counts, and of one target.
     if card is not None and game.description:
@@ -47,7 +49,7 @@ def read_move(batch: Batch, text: str) -> int:
         if len(meant) == 1:
             return meant[0]
     elif count is None:
-        meant = [action for action in meant if _count_of(game, action) == 1]
+        meant = [action for action in meant if count_of(game, action) == 1]
     buried = card is not None and not any(spot.cards[-1:] == (card,) for spot in spots)
     clearing = [action for action in meant if _reluctance(game, action) == 0]
     if not allowed and not buried and (clearing or len(meant) == 1):
@@ -60,8 +62,7 @@ def read_move(batch: Batch, text: str) -> int:
 
 def _places(game: Game, word: str, spots: list[Spot], may_be_buried: bool) -> tuple[list[str], int | None]:
     """The places that a word names, by name or by number; or the places of a card and its twins, and that card."""
-    names = {place for action in range(game.n_actions) for place in game.action_places(action)}
-    by_word = {name.lower(): name for name in names | {spot.name for spot in spots}}
+    by_word = {name.lower(): name for name in (*actions_at(game), *(spot.name for spot in spots))}
     by_word |= {name[1:]: name for name in game.zones[0].places if name[1:].isdigit()}
     if word in by_word:
         return [by_word[word]], None
@@ -91,15 +92,26 @@ def _why_out_of_reach(card: int, spots: list[Spot]) -> str:
     return f"{card_name(card)} is not {'a free card' if has_shape else 'on top of a pile'}."
 
 
-def _actions_between(game: Game, ends: list[tuple[str, ...]], count: int | None) -> list[int]:
-    return [
-        action
-        for action in range(game.n_actions)
-        if count in (None, _count_of(game, action)) and any(_fits(game, action, places) for places in ends)
-    ]
+@cache
+def actions_at(game: Game) -> dict[str, list[int]]:
+    """For each word that a move uses for a place, the actions that start there or make a pair with it."""
+    found: dict[str, list[int]] = defaultdict(list)
+    for action in range(game.n_actions):
+        for end, place in enumerate(game.action_places(action)):
+            found[place] += [action] if end == 0 or "+" in game.action_name(action) else []
+    return dict(found)
 
 
-def _count_of(game: Game, action: int) -> int:
+def actions_between(game: Game, ends: list[tuple[str, ...]], count: int | None = None) -> list[int]:
+    """Legal or not. Each of the `ends` is a place, or a place and where its cards go."""
+    fitting = {
+        action for places in ends for action in actions_at(game).get(places[0], []) if _fits(game, action, places)
+    }
+    return [action for action in sorted(fitting) if count in (None, count_of(game, action))]
+
+
+def count_of(game: Game, action: int) -> int:
+    """The number of cards that an action's name states."""
     move = game.move(action)
     return move.count if move else 0
 
@@ -121,7 +133,7 @@ def _reluctance(game: Game, action: int) -> int:
     return {"pile": 1, "pair": 1, "cell": 2}.get(kind_of_move(game, action).split()[-1], 0)
 
 
-def _likeliest(game: Game, legal: list[int], spots: list[Spot]) -> int:
+def likeliest(game: Game, legal: list[int], spots: list[Spot]) -> int:
     """One empty pile is as good as another. Any other choice is the player's."""
     least = min(_reluctance(game, action) for action in legal)
     best = [action for action in legal if _reluctance(game, action) == least]

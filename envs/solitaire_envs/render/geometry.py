@@ -81,7 +81,7 @@ class Arrangement(NamedTuple):
 
 def arrange(spots: list[Spot]) -> Arrangement:
     """One position, on a table whose size is the same for every position of the game."""
-    room = {}
+    room: dict[str, int] = {}
     for row in rows_of(spots):
         room |= {spot.name: max(_usual_room(beside.zone) for beside in row) for spot in row}
     return _arrange([spots], room, WIDE)[0]

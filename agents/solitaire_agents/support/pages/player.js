@@ -1,35 +1,9 @@
 // Steps through each replay on the page. The frames arrive in words, and table.js draws their tables.
-const HEADINGS = {
-  chance: "Chance of winning after each move, as the policy judged it",
-  value: "The policy's value for each move. This is a score from 0 to 1, not a chance of winning",
-  probability: "The policy's probability of choosing each move",
-};
 const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last" };
 const PACE = 600; // milliseconds a move
 const LONGEST_TEXTS = 30; // one of them is the tallest
 const players = new Map();
 let active = null; // the replay that the keys drive
-
-function append(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
-function formatScore(score, measure, digits = 1) {
-  return measure === "value" ? score.toFixed(digits + 2) : `${(100 * score).toFixed(digits)}%`;
-}
-
-function listChoices(list, choices, tag, measure) {
-  list.replaceChildren();
-  for (const { name, words, score, played } of choices) {
-    const item = append(list, "li", { className: played ? "chosen" : "" });
-    const label = append(item, "span", { className: "words", textContent: `${words} ` });
-    append(label, "code", { textContent: name });
-    if (played) append(label, "em", { textContent: tag });
-    if (score === null) continue;
-    append(item, "meter", { value: score, ariaLabel: words });
-    append(item, "span", { className: "score", textContent: formatScore(score, measure) });
-  }
-}
 
 function drawChances(svg, frames, current, { losingMove, measure }) {
   const chances = frames.map((frame) => frame.choices.find((choice) => choice.played)?.score ?? null);

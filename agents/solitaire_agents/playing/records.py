@@ -1,4 +1,4 @@
-"""Reading games back: one record, or the lines of records that `evaluate --games` writes."""
+"""Reading games back: one record, the lines of records that `evaluate --games` writes, or a study's folder."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from solitaire_agents.playing.arena import FORFEIT
 from solitaire_agents.playing.replay import NO_ROW, RESIGNED, Replay
+from solitaire_agents.playing.studies import Study
 from solitaire_agents.support.stored import fields_of, parse_json, read_json
 from solitaire_envs.core.deals import check_deal
 from solitaire_envs.core.errors import InputError, brief, flag, whole_number
@@ -23,7 +24,7 @@ def read_replay(path: Path, deal: int | None = None, policy: str | None = None) 
         for record in _records(path):
             if deal in (None, record["deal"]):
                 if policy in (None, record.get("policy")):
-                    return _replay(record, path)
+                    return replay_in(record, path)
                 players[str(record.get("policy"))] = None
     message = f"{path} holds no game"
     if deal is not None:
@@ -35,6 +36,9 @@ def read_replay(path: Path, deal: int | None = None, policy: str | None = None) 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
     """Lines are read one by one, since a file of games can be far larger than memory."""
+    if path.is_dir():
+        yield from (record for person in Study.read(path).people() for record in person.records())
+        return
     if not _holds_lines(path):
         yield read_json(path)
         return
@@ -51,7 +55,8 @@ def _holds_lines(path: Path) -> bool:
         return file.readline(_LONGEST_LINE).rstrip().endswith(b"}") and file.readline(1) == b"{"
 
 
-def _replay(record: dict[str, Any], path: Path) -> Replay:
+def replay_in(record: dict[str, Any], path: Path) -> Replay:
+    """The game of a record that was read from `path`. Each of its moves is checked."""
     name = record["game"].rpartition(":")[2]  # a record never makes us import a file
     game = find_game(dict(record["description"]) if record.get("description") else name)
     replay = Replay(game, game.resolve(record["options"]), check_deal(record["deal"]))
