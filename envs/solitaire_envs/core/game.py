@@ -29,7 +29,7 @@ def _nothing_hidden(state: Record, rng: Record) -> None:
     pass
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Rules:
     """A game's `jitable` functions over one state record. Games that differ in options share them.
 
@@ -67,9 +67,9 @@ class Rules:
     """
 
     state: np.dtype[Any]
-    actions: tuple[str, ...] = ()
-    to_clear: int = 0
-    deal: Callable[[Record, Array], None] | None = None
+    actions: tuple[str, ...]
+    to_clear: int
+    deal: Callable[[Record, Array], None]
     legal_moves: Callable[[Record, Array], None]
     play: Callable[[Record, int], None]
     cleared: Callable[[Record], int]
@@ -90,9 +90,10 @@ class Rules:
     deal_number: Callable[[Record, int], None] | None = None
     is_one_way: Callable[[Record, int], bool] | None = None
 
-    def __post_init__(self) -> None:
-        if not (self.deal_number or (self.actions and self.to_clear and self.deal)):
-            raise InputError("Rules need `actions`, `to_clear` and `deal`.")
+    @classmethod
+    def of_family(cls, **fields: Any) -> "Rules":
+        """Without the fields that belong to one game."""
+        return cls(**{"actions": (), "to_clear": 0, "deal": None} | fields)
 
     @property
     def n_actions(self) -> int:
@@ -105,7 +106,7 @@ class Rules:
         if self.deal_number:
             return self.deal_number
         shuffle = self.shuffle or shuffle_of(tuple(self.deck))
-        lay_out: Any = self.deal
+        lay_out = self.deal
         deck_type = record_type(cards=(np.int8, len(self.deck)))
 
         @jitable

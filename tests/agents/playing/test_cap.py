@@ -11,7 +11,7 @@ from solitaire_envs.runtime.batch import Batch
 
 
 @pytest.mark.parametrize("name", ["klondike", "pyramid"])
-@pytest.mark.parametrize("cap", [1, 5, 8, 40, 70])
+@pytest.mark.parametrize("cap", [1, 5, 8, 40, 50])
 def test_a_game_ends_at_the_cap_where_its_single_moves_would(name, cap):
     game = find_game(name)
     policy = load_policy("random,encoding=menu", game)

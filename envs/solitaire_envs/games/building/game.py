@@ -25,7 +25,7 @@ from solitaire_envs.games.described import DescribedGame
 from solitaire_envs.games.language import DRAW, PASSES, Description
 from solitaire_envs.games.waste import deals_to_play_all
 
-RULES = Rules(
+RULES = Rules.of_family(
     state=table.STATE,
     deal_number=dealing.deal_number,
     most_actions=moves.MOST_ACTIONS,

@@ -14,7 +14,7 @@ from solitaire_envs.games.removal import features, knowledge, memory, moves, pos
 from solitaire_envs.games.removal.description import LANGUAGE, cards_in_stock, cards_to_clear, lone_ranks, matches
 from solitaire_envs.games.waste import STALEMATE, deals_to_play_all
 
-RULES = Rules(
+RULES = Rules.of_family(
     state=table.STATE,
     deal_number=rules.deal_number,
     most_actions=moves.MOST_ACTIONS,
