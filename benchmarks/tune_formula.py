@@ -35,7 +35,9 @@ TRAINING_GAMES = {BUILDING: "seen", REMOVAL: ["tri_peaks", "escalator", "double_
 
 
 def games_of(formula: ModuleType, kind: int) -> list[Game]:
-    games = [game for game in find_games(TRAINING_GAMES[formula]) if game.family and game.hides_cards(game.options)]
+    games = [
+        game for game in find_games(TRAINING_GAMES[formula]) if game.description and game.hides_cards(game.options)
+    ]
     return [game for game in games if formula.kind_of(game.blank(game.options)[0]) == kind]
 
 

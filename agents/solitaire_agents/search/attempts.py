@@ -74,8 +74,8 @@ def _no_survey(parent: Record, weights: Array) -> None:
 
 
 @jitable
-def _never(parent: Record) -> bool:
-    return False
+def _keep_all(parent: Record, moves: Array, count: int) -> int:
+    return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,8 @@ class Search:
     cost: Callable[[Record, int, Record, Array], float]
     """(parent, move, child, weights): the cheapest position is tried first. Only the whole part of a cost counts.
 
-    `child` is a state. `parent` has the fields `state`, `depth`, `cost`, `survey` and `attempt`, which counts from 0.
+    `child` is a state. `parent` has the fields `state`, `survey`, `depth` and `cost`; `move`, the last before
+    it, forced or not; and `attempt`, which counts from 0.
     """
     proves: bool = True
     """Whether the moves and the key lose no win, so that running out of positions proves a loss."""
@@ -98,8 +99,8 @@ class Search:
     """A record for what `cost` would otherwise count anew for each child."""
     take_survey: Callable[[Record, Array], None] = _no_survey
     """(parent, weights): fill `parent.survey`, which is zeroed."""
-    is_dead_end: Callable[[Record], bool] = _never
-    """(parent): whether it is sure to be lost."""
+    prune: Callable[[Record, Array, int], int] = _keep_all
+    """(parent, moves, count): bring the candidates that are worth making to the front, and return their number."""
 
 
 class Attempt(NamedTuple):
@@ -224,17 +225,23 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
     moment = search.moment
     has_moments = moment is not _timeless
     take_survey = search.take_survey
-    is_dead_end = search.is_dead_end
+    prune = search.prune
     is_won = rules.is_won
     write_actions = action_writer(rules, search.moves)
-    parent_type = record_type(state=rules.state, survey=search.survey, depth=np.int64, cost=np.int64, attempt=np.int64)
+    parent_type = record_type(
+        state=rules.state, survey=search.survey, move=np.int64, depth=np.int64, cost=np.int64, attempt=np.int64
+    )
 
     @jitable
-    def advance(state: Record, move: int) -> None:
+    def advance(state: Record, move: int) -> int:
+        """Make a move and those that it forces. Returns the last."""
+        last = move
         while move != NO_MOVE:
             if begin(state, move) == AFTERSTATE:
                 finish(state, move)
+            last = move
             move = forced(state)
+        return last
 
     @jitable
     def is_overtaken(state: Record, seen: Array) -> bool:
@@ -262,17 +269,19 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
             return _ROOT, 0
         _note_visit(seen, mix(key(state)), moment(state))
         current = _ROOT
+        last_move = NO_MOVE
         cost = used = queued = taken = spare = 0
         while True:
             node = nodes[current]
             node.children = used
             parent = scratch(parent_type)
             copy_record(parent.state, state)
+            parent.move = last_move
             parent.depth = node.depth
             parent.cost = cost
             parent.attempt = attempt
             take_survey(parent, weights)
-            count = 0 if is_dead_end(parent) or is_overtaken(state, seen) else list_candidates(state, candidates)
+            count = 0 if is_overtaken(state, seen) else prune(parent, candidates, list_candidates(state, candidates))
             for i in range(count):  # all are made first, so that their places in `seen` are fetched side by side
                 copy_record(children[i], state)
                 advance(children[i], candidates[i])
@@ -322,7 +331,7 @@ def _drivers(rules: Rules, search: Search) -> tuple[Callable[..., tuple[int, int
             node = nodes[index]
             _link(nodes, current, index, queued_moves[node.children + which])
             copy_record(state, slots[node.slot])
-            advance(state, nodes[current].move)
+            last_move = advance(state, nodes[current].move)
             node.waiting -= 1
             if not node.waiting:
                 spare_slots[spare] = node.slot

@@ -86,7 +86,9 @@ def _guided(planning: Planning, width: int) -> Search:
 
 def solve_by_network(game: Game, states: Array, budget: int, weights: Array, width: int) -> Solution:
     """Look for a win from `states[0]` by the planner's moves, in the order of a network. The verdict is never LOST."""
-    search = _guided(planning_for(game), width)
+    planning = planning_for(game)
+    search = _guided(planning, width)
+    positions = 2 if moves_of(planning).in_rounds else 1  # in a node
     sizes = growing(_FIRST_GUIDED_ATTEMPT, 2, repeats=2)
-    attempts = (Attempt(search, weights, min(size, _LARGEST_GUIDED_ATTEMPT)) for size in sizes)
-    return search_for_a_win(game, states, budget, attempts)
+    attempts = (Attempt(search, weights, positions * min(size, _LARGEST_GUIDED_ATTEMPT)) for size in sizes)
+    return search_for_a_win(game, states, positions * budget, attempts)

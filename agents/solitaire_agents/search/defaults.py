@@ -113,7 +113,7 @@ def in_rounds(game: Game, eager: tuple[int, ...] = (), pointless: Callable[[Reco
         play(state, move)
         return PASSING
 
-    return Moves(candidates, begin, play, game.rules.key)
+    return Moves(candidates, begin, play, game.rules.key, in_rounds=True)
 
 
 @cache

@@ -70,6 +70,8 @@ class Moves:
     """
     hurries: bool = True
     """With `touches`: whether to reveal at the first point of the line where the same move could."""
+    in_rounds: bool = False
+    """Whether every position may end a round. It then makes one node together with its AFTERSTATE."""
 
 
 @dataclass(frozen=True, eq=False)

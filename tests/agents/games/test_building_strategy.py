@@ -10,6 +10,7 @@ from solitaire_agents.training.recipe import read_recipe
 from solitaire_envs import InputError, describe, invent
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.registry import find_game
+from solving import replays_to_a_win
 
 RANKS = "A23456789TJQK"
 SUITS = {4: "CDHS", 2: "HS", 1: "S"}
@@ -52,14 +53,6 @@ def late_position(game, rng):
         for pile in range(len(rules["piles"]))
     ]
     return position | {"tableau": tableau, "face_down": [int(rng.integers(max(len(pile), 1))) for pile in tableau]}
-
-
-def replays_to_a_win(game, start, moves):
-    env = SolitaireEnv(game, on_illegal="raise")
-    _, info = env.reset(options=start)
-    for move in moves:
-        info = env.step(env.parse_action(move))[-1]
-    return info["is_success"]
 
 
 @pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 200), marks=pytest.mark.slow)], ids=str)

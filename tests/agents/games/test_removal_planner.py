@@ -112,7 +112,8 @@ def test_no_player_reads_a_hidden_card(name, spec):
 @pytest.mark.slow
 def test_search_plays_every_bundled_game_and_invented_ones():
     wins = {"search": 0, "heuristic": 0}
-    for game in [*GAMES, *(find_game(invent(seed, family="removal")) for seed in range(20))]:
+    invented = [invent(seed, family="removal") for seed in range(20)]
+    for game in map(find_game, [*(each.name for each in GAMES), *invented]):
         specs = {"search": "search" if game.hides_cards(game.options) else "search,nodes=5000"}
         for name, outcomes in evaluate(game, specs, "validation:6").outcomes.items():
             assert not outcomes["truncated"].any() or name != "search"

@@ -126,8 +126,9 @@ def test_each_prune_agrees_with_a_search_that_prunes_nothing(prune, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
-def test_its_wins_replay_in_every_bundled_game(game):
+@pytest.mark.parametrize("name", [game.name for game in GAMES])
+def test_its_wins_replay_in_every_bundled_game(name):
+    game = find_game(name)
     results = solve(game, "validation:8", nodes=20_000)
     assert all(replays_to_a_win(game, {"deal": each["deal"]}, each["moves"]) for each in results if each["moves"])
     assert all(each["nodes"] <= 20_000 and bool(each["moves"]) == (each["verdict"] == "won") for each in results)

@@ -1,19 +1,22 @@
 """The solver for every building game: narrow and complete attempts of growing size.
 
 A narrow attempt makes the planner's compound moves. It finds wins quickly, but proves nothing. A complete attempt makes
-every legal move, so if its queue runs dry the deal is lost. That has two prunes: a safe card goes up at once, and a
-position is skipped if it has been met before, perhaps with its piles or cells in another order.
+every legal move, so if its queue runs dry the deal is lost. That has three prunes: a safe card goes up at once; a
+position is skipped if it has been met before, perhaps with its piles or cells in another order; and the last card of
+a reserve stack waits until another needs it (reserves.py). A deadlock is proved with no search (deadlock.py).
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, repeat
 
+from solitaire_agents.games.building.deadlock import is_deadlocked
 from solitaire_agents.games.building.formula import open_weights, tidiness
 from solitaire_agents.games.building.moves import MOVES, forced_move, key
+from solitaire_agents.games.building.reserves import put_off_reserve_cards
 from solitaire_agents.search.attempts import Attempt, Search, growing, rescaled, search_for_a_win
 from solitaire_agents.search.defaults import list_actions
-from solitaire_agents.search.solution import UNKNOWN, Solution
+from solitaire_agents.search.solution import LOST, UNKNOWN, Solution
 from solitaire_envs.core.game import Game
 from solitaire_envs.games.building.moves import MOST_ACTIONS, action_of
 from solitaire_envs.games.building.rules import count_actions, legal_moves
@@ -61,8 +64,10 @@ def _cost(parent: Record, move: int, child: Record, weights: Array) -> float:
     return _STEPS_IN_A_LOGIT * (_COST_OF_A_MOVE * parent.depth - tidiness(child, weights))
 
 
-_NARROW = Search(replace(MOVES, key=_key), _cost, proves=False, forced=_forced)
-_COMPLETE = Search(replace(MOVES, key=_key, candidates=_every_legal_move), _cost, forced=_provably_forced)
+_NARROW = Search(replace(MOVES, key=_key), _cost, proves=False, forced=_forced, prune=put_off_reserve_cards)
+_COMPLETE = Search(
+    replace(MOVES, key=_key, candidates=_every_legal_move), _cost, forced=_provably_forced, prune=put_off_reserve_cards
+)
 
 
 def _rounds() -> Iterator[tuple[Search, int]]:
@@ -73,6 +78,8 @@ def _rounds() -> Iterator[tuple[Search, int]]:
 
 def solve_building(game: Game, states: Array, budget: int) -> Solution:
     """Solve `states[0]`, generating at most `budget` positions."""
+    if is_deadlocked(states):
+        return Solution(LOST, (), 0)
     states = states.copy()
     states["open_cards"] = True
 

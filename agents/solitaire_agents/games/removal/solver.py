@@ -120,8 +120,8 @@ def _survey_parent(parent: Record, costs: Array) -> None:
 
 
 @jitable
-def _is_dead_end(parent: Record) -> bool:
-    return is_dead_end(parent.state, parent.survey)
+def _stop_at_dead_end(parent: Record, moves: Array, count: int) -> int:
+    return 0 if count and is_dead_end(parent.state, parent.survey) else count
 
 
 @jitable
@@ -157,7 +157,7 @@ _SEARCH = Search(
     moment=_moment,
     survey=OVERLAPS,
     take_survey=_survey_parent,
-    is_dead_end=_is_dead_end,
+    prune=_stop_at_dead_end,
 )
 
 
