@@ -53,7 +53,7 @@ def test_a_model_plays_and_the_result_records_it(server):
     sent = {"model": "Org/Tiny:1B", "temperature": 0.5, "max_tokens": 32}
     assert figures["settings"].items() >= (sent | {"base_url": server.url, "encoding": "text"}).items()
     assert figures["usage"] == {"replies": moves, "prompt_tokens": 100 * moves, "completion_tokens": 7 * moves}
-    assert f"{100 * moves:,} prompt and {7 * moves:,} completion tokens" in str(result)
+    assert f"{100 * moves:,} prompt and {7 * moves:,} completion tokens" in " ".join(str(result).split())
     for request in server.requests:
         prompt = request["messages"][0]["content"]
         assert request.items() >= sent.items() and "top_p" not in request
@@ -124,7 +124,8 @@ def test_a_reply_that_is_not_whole_plays_no_move_and_is_counted_apart(server, an
 
 def test_a_server_that_ignores_the_token_limit_is_reported(server):
     result = evaluate("golf", f"{server.spec},max_completion_tokens=6", 1, max_steps=2)
-    assert result.to_dict()["results"][0]["usage"]["over_limit"] == 2 and "ignored the token limit" in str(result)
+    assert result.to_dict()["results"][0]["usage"]["over_limit"] == 2
+    assert "ignored the token limit" in " ".join(str(result).split())
     assert "over_limit" not in one_move(f"{server.spec},max_completion_tokens=7")["usage"]
 
 

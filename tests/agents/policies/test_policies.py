@@ -6,6 +6,7 @@ import zlib
 import gymnasium as gym
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import repack_fields
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -36,7 +37,7 @@ def paired_interval(game, policy, deals, **settings):
 def test_the_heuristic_never_changes_and_beats_random(game):
     deals, wins, checksum = HEURISTIC[game]
     result = evaluate(game, "random", f"test:{deals}")
-    outcomes = result.outcomes["heuristic"]
+    outcomes = repack_fields(result.outcomes["heuristic"][["won", "truncated", "cards_cleared", "moves"]])
     assert (outcomes["won"].sum(), zlib.crc32(outcomes.tobytes())) == (wins, checksum)
     assert result.to_dict()["comparisons"][0]["ci95"][1] < 0
 
