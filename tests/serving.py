@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -23,7 +22,7 @@ def served(folder, *arguments, port=0):
             )
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
 
 
 class Guest:

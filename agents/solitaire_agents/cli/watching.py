@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -68,6 +69,7 @@ def serve(
 
     with serving(game, key_values(option), host, port, study, deals) as server:
         print(f"The table is at {server.address}\nCtrl-C closes it. Every game is kept.", flush=True)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too stops the workers in good order
         server.run()
 
 

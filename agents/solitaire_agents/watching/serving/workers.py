@@ -1,5 +1,6 @@
 """Long work, which other processes do so that nobody's move waits for it: compiling, hints, solving and replays."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor, Future
@@ -50,6 +51,7 @@ class Workers:
                     job = self._compiling[code] = self._submit(rehearse, game, options)
             self._await(lambda: job)
         rehearse(game, options)
+        gc.freeze()  # Numba leaves so many objects that a collection of them all would hold up a move
         self._ready.add(code)
 
     def run(self, job: Callable[..., Answer], *arguments: Any) -> Answer:
