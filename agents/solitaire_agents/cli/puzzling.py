@@ -13,7 +13,7 @@ _LENGTH = 10
 
 def puzzles(
     source: Annotated[
-        str, typer.Argument(metavar="GAMES|FILE", help="Games or a suite to make puzzles of; or a .jsonl file of them.")
+        str, typer.Argument(metavar="GAMES|FILE", help="Games to make puzzles of; a .jsonl file of them; or test.")
     ],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the puzzles as JSON lines.")] = None,
     count: Annotated[int | None, typer.Option(help=f"How many to make. By default, {_COUNT}.")] = None,

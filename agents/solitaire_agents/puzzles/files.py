@@ -1,6 +1,7 @@
-"""Files of puzzles, one JSON object on each line."""
+"""Files of puzzles, one JSON object on each line; and the frozen test set."""
 
 import json
+import lzma
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,8 @@ from solitaire_agents.support.stored import checked, parse_json
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.files import atomically, read_text
 
+TEST_SET = "test"
+_TEST_FILE = Path(__file__).with_name("test.jsonl.xz")  # papers cite it, so it never changes
 _MOST_BYTES = 2**31
 
 
@@ -33,11 +36,13 @@ def write_puzzles(path: Path, puzzles: Iterable[Puzzle]) -> None:
 
 
 def is_puzzle_file(source: str) -> bool:
-    return source.lower().endswith((".jsonl", ".json"))
+    return source.lower() == TEST_SET or source.lower().endswith((".jsonl", ".json"))
 
 
 def load_puzzles(source: str | os.PathLike[str]) -> list[dict[str, Any]]:
-    """The puzzles of a file that `solitaire-rl puzzles --out` wrote."""
+    """The puzzles of a file that `solitaire-rl puzzles --out` wrote. "test" names the bundled test set."""
+    if isinstance(source, str) and source.lower() == TEST_SET:
+        return list(map(json.loads, lzma.decompress(_TEST_FILE.read_bytes()).splitlines()))
     path = Path(source)
     text = read_text(path, _MOST_BYTES)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]

@@ -54,8 +54,8 @@ def try_to_finish(bench: Workbench, deal: int, length: int, dice: random.Random)
     return pose(FINISH, bench.game, position, line[-length:], deal)
 
 
-def try_to_choose(bench: Workbench, deal: int, must_mislead: bool, dice: random.Random) -> dict[str, Any] | None:
-    """A position at the edge of a loss. With `must_mislead`, one in which the rules of thumb go wrong."""
+def try_to_choose(bench: Workbench, deal: int, decoys: int, dice: random.Random) -> dict[str, Any] | None:
+    """A position at the edge of a loss. The first `decoys` of the `_OBVIOUS` rules must go wrong in it."""
     start = endgame(bench, deal, dice.randint(*_CARDS_TO_CHOOSE), dice)
     if (edge := _last_winnable(bench, start, dice)) is None:
         return None
@@ -65,7 +65,7 @@ def try_to_choose(bench: Workbench, deal: int, must_mislead: bool, dice: random.
             continue
         state = bench.state_of(position)  # which has forgotten any idle pass through the stock
         good = _few_good_moves(bench, state)
-        if good and not (must_mislead and set(good) & _obvious_moves(bench, position, deal)):
+        if good and not any(set(good) & set(rule(bench, position, deal)) for rule in _OBVIOUS[:decoys]):
             return pose(CHOOSE, bench.game, position, good, deal, bench.legal(state))
     return None
 
@@ -104,20 +104,14 @@ def _few_good_moves(bench: Workbench, state: Array) -> list[int]:
     return good
 
 
-def _obvious_moves(bench: Workbench, position: Position, deal: int) -> set[int]:
-    """The greedy baseline's, and the heuristic's."""
-    moves = set(greedy_choice(bench, bench.state_of(position)))
-    if has_heuristic(bench.game):
-        moves.update(heuristic_choice(bench, position, deal))
-    return moves
-
-
 def greedy_choice(bench: Workbench, state: Array) -> list[int]:
     return bench.greedy_line(state, 1) or bench.legal(state)[:1]
 
 
 def heuristic_choice(bench: Workbench, position: Position, deal: int) -> list[int]:
     """Its first single move, if it has one."""
+    if not has_heuristic(bench.game):
+        return []
     arena = Arena(bench.game, bench.game.options, bench.game.max_steps)
     heuristic = load_policy("heuristic", arena.game, arena.options)
     batch = arena.batch_for(heuristic, 1)
@@ -126,6 +120,14 @@ def heuristic_choice(bench: Workbench, position: Position, deal: int) -> list[in
         return batch.last_moves(0)[:1]
     action = choose(arena, heuristic, batch, deal)
     return batch.moves_of(action)[:1] if action >= 0 else []
+
+
+_OBVIOUS = (
+    lambda bench, position, deal: greedy_choice(bench, bench.state_of(position)),
+    heuristic_choice,
+    lambda bench, position, deal: bench.legal(bench.state_of(position))[-1:],
+)
+"""Fixed rules that would otherwise be right too often."""
 
 
 def _belongs_with(deal: int, position: Position) -> bool:

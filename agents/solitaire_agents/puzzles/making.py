@@ -22,7 +22,7 @@ MOST_PUZZLES = 10_000_000
 LONGEST = 200
 _MOST_TRIES = 4_000  # for one puzzle
 _TRIES_AT_A_GAME = {"finish": 25, "choose": 3}  # before another game of the list gets its turn
-_OBVIOUS_IN = 3  # in one `choose` puzzle of so many, a rule of thumb may be right
+_DECOYS = (3, 2, 0)  # in turn. Rules that were always wrong would give the answer away too
 
 
 def make_puzzles(
@@ -94,7 +94,7 @@ def _make(order: _Order, index: int) -> dict[str, Any]:
         if order.kind == FINISH:
             puzzle = try_to_finish(bench, deal, length, dice)
         else:
-            puzzle = try_to_choose(bench, deal, index % _OBVIOUS_IN != _OBVIOUS_IN - 1, dice)
+            puzzle = try_to_choose(bench, deal, _DECOYS[index % len(_DECOYS)], dice)
         if puzzle:
             return puzzle
         if tries % _TRIES_AT_A_GAME[order.kind] == 0:

@@ -1,5 +1,6 @@
 """Puzzles: their solutions hold, their reward cannot be gamed, and the command scores policies on them."""
 
+import hashlib
 import json
 import re
 import shlex
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from helpers import ROOT, legal, play, python
 from solitaire_agents import load_policy, load_puzzles, make_puzzles, score_puzzle, solve
 from solitaire_envs import InputError, describe
-from solitaire_envs.registry import GAMES, find_game
+from solitaire_envs.registry import GAMES, SUITES, find_game
 from solitaire_envs.text import Unreadable
 from stand_in import chat_server, completion
 
@@ -175,3 +176,18 @@ def test_the_manual_runs(cli, capsys):
         for line in re.search(r"(?s)```sh\n(.*?)```", page)[1].splitlines():
             printed = cli(*shlex.split(line.replace("http://localhost:8000/v1", server.url))[1:])
     assert "finish in 3" in printed and len(server.requests) == 20
+
+
+def test_the_test_set_never_changes_and_its_solutions_still_hold():
+    puzzles = load_puzzles("test")
+    assert hashlib.sha256(json.dumps(puzzles, sort_keys=True).encode()).hexdigest().startswith("85bac9875edd")
+    assert {each["name"] for each in puzzles} <= set(SUITES["wide_unseen"])
+    for puzzle in puzzles:
+        assert score_puzzle(puzzle, boxed(*puzzle["solution"][: puzzle["length"]])) == 1
+    choices = [
+        (re.search("Legal moves: (.*)", each["prompt"])[1].split(", "), each["solution"])
+        for each in puzzles
+        if each["kind"] == "choose"
+    ]
+    for place in 0, 1, 2, -2, -1:
+        assert sum(moves[place] in solution for moves, solution in choices) <= len(choices) / 2
