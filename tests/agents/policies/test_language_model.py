@@ -1,5 +1,9 @@
-"""The manual's page on language models, with the real model. It needs `transformers[serving]`, and downloads 270 MB."""
+"""The manual's page on language models, with the real model. It downloads 270 MB.
 
+It needs `transformers[serving]`, and the extras `trl` and `verifiers`.
+"""
+
+import asyncio
 import json
 import os
 import re
@@ -49,9 +53,30 @@ def test_a_real_model_plays_behind_a_real_server(cli, tmp_path, server_url):
     assert usage["prompt_tokens"] > 200 * len(replies) and 0 < usage["completion_tokens"] <= 32 * len(replies)
 
 
-def test_the_fine_tuning_loop_changes_the_model():
-    loop = re.search(r"```python\n(.*?)```", PAGE, re.S)[1]
-    untouched = "AutoModelForCausalLM.from_pretrained(name, dtype='float32')"
-    check = f"print('changed', not torch.equal(model.lm_head.weight, {untouched}.lm_head.weight))"
-    shown = python("-c", f"import torch; torch.manual_seed(0)\n{loop}\n{check}").stdout
-    assert "episode 1:" in shown and "changed True" in shown
+@pytest.mark.parametrize(("example", "reward"), [("grpo_puzzles", "solved"), ("grpo_games", "progress")])
+def test_trl_takes_steps_with_our_rewards(tmp_path, example, reward):
+    small = "--steps", 2, "--group", 2, "--tokens", 4, "--out", tmp_path
+    python(ROOT / f"examples/{example}.py", *small, *(("--games", "yukon") if example == "grpo_puzzles" else ()))
+    log = json.loads((tmp_path / "checkpoint-2/trainer_state.json").read_text())["log_history"]
+    assert [line["step"] for line in log if f"rewards/{reward}/mean" in line] == [1, 2]
+
+
+def test_verifiers_loads_the_tasks_and_scores_replies(monkeypatch):
+    """Only the taskset is ours. The runner of verifiers is left out, as its defaults are remote services."""
+    import verifiers.v1 as vf
+    from transformers import pipeline
+
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    from verifiers_puzzles import PuzzleConfig, PuzzleTaskset
+
+    def reward(task, reply):
+        about = {"task": {"type": "PuzzleTask", "data": task.data}, "agent": {"config": {}}}
+        trace = vf.Trace(**about, root_reply=reply)
+        asyncio.run(task.score(trace))
+        return trace.reward
+
+    tasks = list(PuzzleTaskset(PuzzleConfig(games="yukon", count=2, length=5)))
+    assert [reward(task, rf"\boxed{{{', '.join(task.data.puzzle['solution'])}}}") for task in tasks] == [1, 1]
+    model = pipeline("text-generation", "HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
+    (answer,) = model([{"role": "user", "content": tasks[0].data.prompt}], max_new_tokens=4)
+    assert reward(tasks[0], answer["generated_text"][-1]["content"]) == 0  # four tokens cannot hold five moves
