@@ -40,9 +40,9 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch '$@'
 
-# The server of the slow test with a real language model
+# The server and the trainers of the slow tests with a real language model
 .venv/transformers: constraints.txt .venv/with-dev
-	$(BIN)/pip install --quiet --constraint constraints.txt 'transformers[serving]==5.27.1'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[trl,verifiers]' 'transformers[serving]==5.27.1'
 	touch $@
 
 # RLlib pins an older Gymnasium, so it gets a venv of its own.
