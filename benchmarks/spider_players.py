@@ -14,7 +14,7 @@ from timing import print_machine, print_table
 
 SPIDERS = {"spider_one_suit": "one suit", "spider_two_suits": "two suits", "spider": "four suits"}
 GAMES = [*SPIDERS, "yukon", "forty_thieves"]
-MARKERS = {"heuristic": "s", "pretrained": "o", "pretrained+search": "D"}
+MARKERS = {"heuristic": "s", "search": "^", "pretrained": "o", "pretrained+search": "D"}
 EXPERT = 0.487  # with four suits. docs/games/spider.md gives the source
 
 
@@ -58,7 +58,7 @@ def cell(row: dict) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", default="test:2000")
+    parser.add_argument("--deals", default="test:1000")
     parser.add_argument("--folder", type=Path, default=Path("runs/spider_players"), help="Keeps finished results.")
     parser.add_argument("--out", type=Path, default=Path("docs/images/spider_players.png"))
     arguments = parser.parse_args()

@@ -84,7 +84,7 @@ def _family_of(game: Game) -> str | None:
 
 def _scores(game: Game) -> list[str]:
     if not scores_of(game.name):
-        return []
+        return ["## Scores", "None is recorded yet."]
     parts = ["## Scores", "With 95% intervals, under the default rules.", tables.players(game.name)]
     if find_verdicts(game.name):
         parts += ["A [solver](../solvers.md) that sees every card finds:", tables.winnable([game.name])]

@@ -66,7 +66,7 @@ def _score_cell(score: Score, digits: int) -> str:
 
 
 def _ms_cell(score: Score | None) -> str:
-    return f"{score.ms:,f}" if score and score.ms else ""
+    return f"{score.ms.normalize():,f}" if score and score.ms else ""
 
 
 def _game_cell(game: str) -> str:
