@@ -93,7 +93,8 @@ class Rules:
     @classmethod
     def of_family(cls, **fields: Any) -> "Rules":
         """Without the fields that belong to one game."""
-        return cls(**{"actions": (), "to_clear": 0, "deal": None} | fields)
+        absent: dict[str, Any] = {"actions": (), "to_clear": 0, "deal": None}
+        return cls(**absent | fields)
 
     @property
     def n_actions(self) -> int:

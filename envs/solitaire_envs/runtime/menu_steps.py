@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,7 +112,7 @@ def _rows_of(menu: Menu) -> Steps:
     )
 
 
-def _either(first: Callable[..., object], second: Callable[..., object]) -> Callable[..., object]:
+def _either(first: Callable[..., Any], second: Callable[..., Any]) -> Callable[..., Any]:
     @jitable
     def by_family(state: Record, *arguments: object) -> object:
         if state.family:

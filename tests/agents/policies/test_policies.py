@@ -6,10 +6,10 @@ import zlib
 import gymnasium as gym
 import numpy as np
 import pytest
-from numpy.lib.recfunctions import repack_fields
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from numpy.lib.recfunctions import repack_fields
 
 from helpers import GAMES, all_rules, each_game
 from solitaire_agents import evaluate, load_policy, solve
