@@ -101,14 +101,18 @@ def exclusively(path: Path) -> Iterator[None]:
 
 def _acquired(marker: Path) -> BaseFileLock:
     """On a file system without locks, the file's being there is the lock."""
+    lock: BaseFileLock = FileLock(marker, fallback_to_soft=False)
     try:
-        return FileLock(marker, fallback_to_soft=False).acquire(blocking=False).lock
+        lock.acquire(blocking=False)
+        return lock
     except OSError as error:
         if error.errno not in _NO_LOCKS:
             raise
     if marker.exists() and not marker.stat().st_size:  # the attempt made it, whereas a holder's names its process
         marker.unlink()
-    return SoftFileLock(marker).acquire(blocking=False).lock
+    lock = SoftFileLock(marker)
+    lock.acquire(blocking=False)
+    return lock
 
 
 def _release(lock: BaseFileLock, marker: Path) -> None:

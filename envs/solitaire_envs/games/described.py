@@ -4,7 +4,7 @@ import copy
 import json
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -30,7 +30,8 @@ class DescribedGame(Game):
     @classmethod
     def of(cls, description: Mapping[str, Any]) -> Self:
         """The game of a description, which is checked. Equal descriptions give the same object."""
-        return _made(cls, json.dumps(cls.language.checked(description)))
+        kind: Any = cls  # a class is hashable, whatever its instances are
+        return _made(kind, json.dumps(cls.language.checked(description)))
 
     @classmethod
     def catalogue(cls, folder: Path) -> tuple["Catalogued", ...]:
@@ -91,7 +92,7 @@ class DescribedGame(Game):
         return self if resolved == self.options else self._changed(resolved)
 
     def _changed(self, options: Options) -> Game:
-        return _game_of_text(type(self), json.dumps(self.keys | dict(options)))
+        return _game_of_text(self.of, json.dumps(self.keys | dict(options)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.of, (self.keys,)
@@ -119,8 +120,8 @@ def _env_id_of(name: str) -> str:
 
 
 @cache
-def _game_of_text(kind: type[DescribedGame], text: str) -> DescribedGame:
-    return kind.of(json.loads(text))
+def _game_of_text(game_of: Callable[[Description], DescribedGame], text: str) -> DescribedGame:
+    return game_of(json.loads(text))
 
 
 @cache

@@ -59,6 +59,7 @@ def _employ_assistant(core: int, rehearsals: bytes) -> None:
     with locked(f"assistant-{core}", seconds=0) as is_ours, contextlib.suppress(OSError):
         if is_ours:
             with subprocess.Popen(_ASSISTANT, env=environment, **pipes) as assistant:
+                assert assistant.stdin is not None
                 assistant.stdin.write(rehearsals)
                 assistant.stdin.flush()
                 assistant.wait()
