@@ -322,4 +322,4 @@ def test_the_manuals_removal_game_runs(cli, tmp_path):
     page = (ROOT / "docs/descriptions.md").read_text()
     description, command = [block for block in re.findall(r"```\w+\n(.*?)```", page, re.S) if "twin_peaks" in block]
     (tmp_path / "twin_peaks.toml").write_text(description)
-    assert "Twin Peaks" in cli(*command.split()[1:])
+    assert "TwinPeaks-v0" in cli(*command.split()[1:])
