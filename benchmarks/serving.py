@@ -24,6 +24,7 @@ from timing import print_machine, print_table
 
 CLASS_SIZE = 30
 SECONDS_TO_THINK = 1.0
+SECONDS_BETWEEN_QUESTIONS = 0.05  # which keeps a visitor within the server's limit on requests
 
 
 class Visitor:
@@ -75,7 +76,7 @@ def solving(address: str) -> Iterator[None]:
     done = threading.Event()
 
     def ask() -> None:
-        while not done.is_set():
+        while not done.wait(SECONDS_BETWEEN_QUESTIONS):
             visitor.ask("new")
             visitor.ask("solve")
 
