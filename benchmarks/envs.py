@@ -77,6 +77,15 @@ def menu(repeats: int) -> None:
     print(f"Under random play in seen, more than 32 rows compete in {crowded:.4%} of the steps.\n")
 
 
+def raw(repeats: int) -> None:
+    rows = []
+    for suite in "seen", "wide_seen":
+        trials = {view: vector("Solitaire-v0", steps=100, games=suite, encoding=view) for view in ("raw", "menu")}
+        rates = interleave(trials, repeats)
+        rows.append((suite, spread(rates["raw"]), spread(rates["menu"]), ratio(rates["raw"], rates["menu"])))
+    print_table(["1,024 mixed envs", "Raw steps a second", "Menu steps a second", "Ratio"], rows)
+
+
 def removal(repeats: int) -> None:
     names = "Klondike-v0", "TriPeaks-v0", "Pyramid-v0"
     for encoding, steps in ("cards", 400), ("menu", 100):
@@ -212,6 +221,7 @@ if __name__ == "__main__":
         klondike,
         described,
         menu,
+        raw,
         removal,
         mask_repeats,
         planes,

@@ -18,7 +18,7 @@ from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.registry import GameSpec, find_game, find_games
 from solitaire_envs.render import RENDER_FPS, RENDER_MODES, Viewer
 from solitaire_envs.runtime import engine
-from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.runtime.batch import MODULO, Batch
 from solitaire_envs.runtime.seeding import Seeding
 from solitaire_envs.runtime.starts import GIVEN_POSITION
 
@@ -46,7 +46,7 @@ class SolitaireEnv(gym.Env[Array, int]):
         self.observation_space = batch.observation_space()
         self.action_space = gym.spaces.Discrete(batch.n_actions)  # type: ignore[assignment]
         self._n_actions = batch.n_actions
-        self._needs_care = batch.on_illegal == "raise" or batch.seen.size > 0
+        self._needs_care = batch.on_illegal in ("raise", MODULO) or batch.seen.size > 0
         self._deal = np.int64(GIVEN_POSITION)
         self._seeding = Seeding()
 
@@ -75,6 +75,8 @@ class SolitaireEnv(gym.Env[Array, int]):
             batch.make_room(batch.episodes["steps"].item())
             if batch.on_illegal == "raise" and action != NO_MOVE:
                 batch.refuse_illegal(np.array([action]))
+            elif batch.on_illegal == MODULO and action != NO_MOVE:
+                action = batch.counted_round(np.array([action])).item()
         observation = np.empty(batch.encoding.shape, batch.encoding.dtype)
         mask = np.empty(self._n_actions, np.int8)
         reward, terminated, won, illegal, cleared = batch.drivers.step_one(
@@ -116,7 +118,7 @@ class SolitaireEnv(gym.Env[Array, int]):
         self.batch.set_positions(positions)
 
     def action_name(self, action: int) -> str:
-        """An action in the notation, such as "t0>x". For a row of the menu, its single moves with spaces between."""
+        """An action in the notation, such as "t0>x". For a row of the menu or the raw view, its moves as it stands."""
         return self.batch.action_name(_plain(action))
 
     def parse_action(self, name: str) -> int:
@@ -155,7 +157,7 @@ class SolitaireEnv(gym.Env[Array, int]):
 
 
 class MixedEnv(SolitaireEnv):
-    """Made by `gym.make("solitaire_envs:Solitaire-v0", games=...)`. Each episode is the menu of one of `games`."""
+    """Made by `gym.make("solitaire_envs:Solitaire-v0", games=...)`. Each episode plays one of `games`."""
 
     def __init__(self, games: Any = "seen", render_mode: str | None = None, **options: Any) -> None:
         self._open(Batch(find_games(games), 1, capped=True, **options), render_mode)

@@ -12,14 +12,14 @@ import numpy as np
 
 from solitaire_envs.core.cards import FULL_DECK, card_face, card_name
 from solitaire_envs.core.errors import InputError
-from solitaire_envs.core.game import Encoding, Game, Rules
+from solitaire_envs.core.game import RAW, Encoding, Game, Rules
 from solitaire_envs.core.options import Options
 from solitaire_envs.core.replies import RESIGN, ReplyReader, read_number
 from solitaire_envs.env import NO_ACTION, SolitaireEnv
 from solitaire_envs.jit.compiling import Array, driver
 from solitaire_envs.jit.moves import is_allowed, words_for
 from solitaire_envs.render.prose import describe_table, legend
-from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.runtime.batch import MODULO, Batch
 from solitaire_envs.telling.boards import Board
 from solitaire_envs.telling.words import plan_in_words
 
@@ -72,6 +72,10 @@ class TextPlay(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs)
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         if not isinstance(game := getattr(env, "unwrapped", None), SolitaireEnv):
             raise InputError(f"TextPlay wraps one solitaire env, as gym.make returns it, not {env!r:.80}.")
+        if game.batch.encoding_name == RAW or game.batch.on_illegal == MODULO:
+            raise InputError(
+                f"A text player names its move, so TextPlay takes neither encoding='{RAW}' nor on_illegal='{MODULO}'."
+            )
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
         self._batch = game.batch

@@ -14,7 +14,7 @@ from solitaire_agents.policies.scoring import Scorer, ScoringPolicy
 from solitaire_agents.search.plans import count_legal, nth_legal
 from solitaire_agents.search.strategy import IDLE, Strategy
 from solitaire_envs.core.errors import InputError, one_of
-from solitaire_envs.core.game import MENU, Game, Rules
+from solitaire_envs.core.game import MENU, SHARED_ENCODINGS, Game, Rules
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_of, scratch
@@ -40,7 +40,7 @@ class RandomPolicy(Policy):
 
     def adjust(self, key: str, value: Any) -> None:
         if key == "encoding":
-            self.encoding = one_of("encoding of random", value, ("cards", MENU))
+            self.encoding = one_of("encoding of random", value, ("cards", *SHARED_ENCODINGS))
         else:
             super().adjust(key, value)
 

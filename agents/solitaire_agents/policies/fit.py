@@ -3,12 +3,9 @@
 from solitaire_agents.games import strategy_for
 from solitaire_agents.policies.policy import TEXT, Policy
 from solitaire_envs.core.errors import InputError, one_of
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import SHARED_ENCODINGS, Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.runtime.views import view_of
-
-SHARED_ENCODINGS = (MENU,)
-"""Their observations and actions mean the same in every game that has them."""
 
 
 def check_fit(policy: Policy, game: Game, options: Options) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from solitaire_agents.policies.description import read_description
-from solitaire_agents.policies.fit import SHARED_ENCODINGS
 from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER
 from solitaire_agents.support.shipping import split_address
 from solitaire_agents.training.settings.afterstate import AfterstateRecipe
@@ -17,6 +16,7 @@ from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief, one_of, unknown
 from solitaire_envs.core.files import read_text
+from solitaire_envs.core.game import SHARED_ENCODINGS
 from solitaire_envs.core.toml import parse_toml
 from solitaire_envs.core.user_code import real_path
 from solitaire_envs.registry import stored_form
@@ -61,7 +61,7 @@ def _resolved_games(recipe: Recipe) -> dict[str, Any]:
     if len(games) == 1:
         return {"game": stored_form(games[0]), "options": every_rules[0]}
     if getattr(recipe, "encoding", None) not in SHARED_ENCODINGS:
-        raise InputError('A recipe for several games needs algorithm = "ppo" and encoding = "menu".')
+        raise InputError('A recipe for several games needs algorithm = "ppo" and encoding = "menu" or "raw".')
     return {"game": list(map(stored_form, games)), "options": {name: every_rules[0][name] for name in recipe.options}}
 
 

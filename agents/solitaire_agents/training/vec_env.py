@@ -190,7 +190,7 @@ class SolitaireVecEnv(VecEnv):
 def make_sb3_vec_env(game: Any, n_envs: int, seed: int | None = None, **options: Any) -> VecEnv:
     """`n_envs` games that step in one compiled call. `options` are those of `gym.make`.
 
-    `game` may also be a list or a suite of games that have a menu, which are then played as in `Solitaire-v0`.
+    `game` may also be a list or a suite of described games, which are then played as in `Solitaire-v0`.
     """
     envs = SolitaireVecEnv(find_games(game) if names_several(game) else find_game(game), n_envs, **options)
     envs.seed(seed)

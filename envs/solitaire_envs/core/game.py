@@ -19,6 +19,10 @@ from solitaire_envs.jit.machine import scratch
 
 MENU = "menu"
 """The encoding in which a described game's actions are rows of a menu."""
+RAW = "raw"
+"""The one in which they are its legal single moves, beside its cards and its rules."""
+SHARED_ENCODINGS = (MENU, RAW)
+"""Their spaces are the same in every game that has a description, and mean the same."""
 
 _TITLE_WORDS = {word.title(): word for word in ("and", "by", "in", "o", "of", "the", "II", "III", "IV")}
 _MOVE = re.compile(r"(?P<source>[^>+:]+)(?::(?P<count>\d+))?[>+](?P<target>[^>+]+)")
@@ -184,7 +188,7 @@ class Game:
         remarks: (state). Sentences for what `cards` holds and the table does not show, such as the passes left.
         explain: (options). The goal, the rules in force and what each form of move means, in words, for `TextPlay`.
         parse_board: (text, options). Read a position in the notation that the game's own players exchange.
-        described: (options). The described game that plays as it does, if there is one. Its menu rests on that.
+        described: (options). The described game that plays as it does, if there is one. SHARED_ENCODINGS rest on it.
         own_names: Its names for those zones and places of that game which it calls otherwise.
     """
 
@@ -252,7 +256,7 @@ class Game:
     @property
     def encoding_names(self) -> list[str]:
         """What an env's `encoding` may be."""
-        return [*self.encodings, MENU] if self.described else list(self.encodings)
+        return [*self.encodings, *SHARED_ENCODINGS] if self.described else list(self.encodings)
 
     def resolve(self, options: Options) -> dict[str, Any]:
         """Check rule options, and fill in the defaults."""

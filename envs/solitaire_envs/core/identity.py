@@ -51,19 +51,13 @@ def stored_rules(game: Game, options: Options) -> dict[str, Any]:
     return {"game": game.description or game.name, "options": game.resolve(options)}
 
 
-def marked(
-    space: gym.spaces.Box, played: Iterable[tuple[Game, Options]], encoding: str, mask_repeats: bool
-) -> gym.spaces.Box:
+def marked(space: gym.spaces.Box, played: Iterable[tuple[Game, Options]], view: Mapping[str, Any]) -> gym.spaces.Box:
     """Let an observation space state the games, their options and the view, so that a model plays as it trained.
 
     Stable-Baselines3 saves the space with which a model was made, and the last observations that it learned from.
     Those may be another env's, after `set_env`. They have that env's dtype, so the dtype bears the mark too.
     """
-    mark = {
-        "rules": [stored_rules(game, options) for game, options in dict(played).items()],
-        "encoding": encoding,
-        "mask_repeats": mask_repeats,
-    }
+    mark = {"rules": [stored_rules(game, options) for game, options in dict(played).items()], **view}
     setattr(space, MARK, mark)
     space.dtype = np.dtype(space.dtype, metadata={MARK: mark})
     return space

@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 
 from solitaire_envs.core.deals import DealSpec, check_deal, parse_deals
 from solitaire_envs.core.errors import InputError, brief, flag, one_of, whole_number
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import MENU, SHARED_ENCODINGS, Game
 from solitaire_envs.core.identity import marked
 from solitaire_envs.core.layout import Position
 from solitaire_envs.core.options import Options
@@ -35,6 +35,8 @@ KEYWORDS = (
     "max_episode_steps",
     "render_mode",
 )
+MODULO = "modulo"
+"""The `on_illegal` under which an action counts round the rows in use."""
 MOST_ENVS = 2**22
 MOST_THREADS = 256
 
@@ -72,7 +74,7 @@ class Step(NamedTuple):
 
 
 class Batch:
-    """`size` episodes of one game; or, through the menu, of a list of games. docs/envs.md describes the keywords.
+    """`size` episodes of one game; or, in a shared encoding, of a list of games. docs/envs.md describes the keywords.
 
     With `capped`, no `max_episode_steps` means each game's own cap. Without, it means none. `max_moves` is a cap
     in their place that counts single moves and illegal actions. A step that would pass it stops there.
@@ -99,8 +101,8 @@ class Batch:
     ) -> None:
         self.is_mixed = not isinstance(game, Game)
         self.games = [game] if isinstance(game, Game) else list(game)
-        if self.is_mixed and encoding not in (None, MENU):
-            raise InputError(f"Several games share only the encoding 'menu', not {brief(encoding)}.")
+        if self.is_mixed and encoding not in (None, *SHARED_ENCODINGS):
+            raise InputError(f"Several games share only the encoding 'menu' or 'raw', not {brief(encoding)}.")
         self.encoding_name = (MENU if self.is_mixed else "features") if encoding is None else encoding
         families = tuple(sorted({each.family for each in self.games if each.family})) if self.is_mixed else ()
         self.views = [view_of(each, self._resolved(each, options), self.encoding_name, families) for each in self.games]
@@ -108,10 +110,15 @@ class Batch:
         self.options = self.views[0].options
         self.n_actions = self.views[0].n_actions
         steps = self.views[0].steps
-        self.reports_moves = steps.are_compound
-        """Whether `info` says how many single moves a step made."""
+        self.reports_moves = steps.are_listed
+        """Whether actions are rows of a list, and so `info` says how many single moves a step made."""
         self.mask_repeats = self.encoding_name == MENU if mask_repeats is None else flag("mask_repeats", mask_repeats)
-        self.on_illegal = one_of("on_illegal", on_illegal, ("ignore", "terminate", "raise"))
+        self.on_illegal = one_of("on_illegal", on_illegal, ("ignore", "terminate", "raise", MODULO))
+        if on_illegal == MODULO and not steps.are_listed:
+            raise InputError(
+                f"on_illegal='{MODULO}' needs the encoding 'menu' or 'raw', whose legal actions come first; "
+                f"not {self.encoding_name!r}."
+            )
         self.episodes = records(_up_to(MOST_ENVS, "The number of envs", size), engine.episode_type(steps))
         self.episodes["state"] = self.views[0].blank()
         self.seen = histories(size, 30) if self.mask_repeats else np.zeros((size, 0), np.int64)
@@ -167,7 +174,8 @@ class Batch:
     def observation_space(self) -> gym.spaces.Box:
         """Of one env. It states the games, their options and the view."""
         played = [(view.game, view.options) for view in self.views]
-        return marked(self.encoding.space(), played, self.encoding_name, self.mask_repeats)
+        view = {"encoding": self.encoding_name, "mask_repeats": self.mask_repeats}
+        return marked(self.encoding.space(), played, view | {"counts_round": self.on_illegal == MODULO})
 
     def view(self, row: int) -> View:
         """The game that an env is playing."""
@@ -254,6 +262,8 @@ class Batch:
         actions = self._checked(actions)
         if self.on_illegal == "raise":
             self.refuse_illegal(actions)
+        elif self.on_illegal == MODULO:
+            actions = self.counted_round(actions)
         result = self._allocate()
         arguments = (self.episodes, self.setups, self.seen, self.deals, self.positions, actions, *result)
         parts = [self.drivers.step(*arguments, 0, 1)] if self.threads == 1 else self._step_on_threads(arguments)
@@ -275,7 +285,7 @@ class Batch:
             copy_histories(self.seen, full)
 
     def states(self, row: int) -> Array:
-        """A copy of one env's state, as an array of one. It is the game's own, also under a menu."""
+        """A copy of one env's state, as an array of one. It is the game's own, also in a shared encoding."""
         state = self.view(row).game_state(self.episodes[row].state)
         return np.array([state], state.dtype)
 
@@ -328,6 +338,12 @@ class Batch:
             row = int(illegal.argmax())
             where = f" in env {row}" if len(self) > 1 else ""
             raise InputError(f"The action {actions[row]} ({self.action_name(actions[row], row)}) is illegal{where}.")
+
+    def counted_round(self, actions: Array) -> Array:
+        """Each action modulo the number of legal ones."""
+        legal = np.empty_like(actions)
+        engine.count_round(self.episodes, actions, legal)
+        return legal
 
     def warn_of_illegal(self) -> None:
         if self.warn_illegal and self.on_illegal == "ignore":

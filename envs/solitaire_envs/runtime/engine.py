@@ -8,17 +8,17 @@ import numpy as np
 
 from solitaire_envs.jit.chance import random_below
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
-from solitaire_envs.jit.machine import CACHE_LINE, clear, copy_record, prefetch
+from solitaire_envs.jit.machine import CACHE_LINE, clear, copy_record, count_bits, prefetch
 from solitaire_envs.jit.moves import is_allowed, move_set_type
 from solitaire_envs.runtime.starts import GIVEN_POSITION, LISTING, NEXT_DEAL, next_start
 from solitaire_envs.runtime.steps import Steps
 
 TERMINATED, TRUNCATED, WON, ILLEGAL = range(4)  # rows of `flags`
-DEAL, CLEARED, MOVES, GAME = range(4)  # rows of `numbers`. Only compound steps have the last two
+DEAL, CLEARED, MOVES, GAME = range(4)  # rows of `numbers`. Only listed steps have the last two
 
 NO_CAP = 2**62
 _LONG_MASK = 1024  # actions
-_TABLE_BYTES = 6 * CACHE_LINE  # a menu's episode starts with its table
+_TABLE_BYTES = 6 * CACHE_LINE  # such an episode starts with its table
 
 
 @cache  # Numba compares an equal but distinct dtype field by field, at every call
@@ -75,6 +75,16 @@ def all_below(actions: Array, limit: int) -> bool:
     return signs >= 0
 
 
+@driver
+def count_round(episodes: Array, actions: Array, out: Array) -> None:
+    """Write each action modulo the size of its episode's set, which is never empty."""
+    for i in range(len(episodes)):
+        size = 0
+        for word in episodes[i].moves:
+            size += count_bits(word)
+        out[i] = actions[i] % size
+
+
 @jitable
 def _finish(episode: Record) -> None:
     episode.over = True
@@ -91,7 +101,7 @@ def _fetch_row(array: Array, i: int) -> None:
 
 @jitable
 def _fetch_early(episodes: Array, observations: Array, i: int) -> None:
-    """A batch of menus does not fit the processor's cache. Ask for what this env will write, and the next will read."""
+    """A batch of lists does not fit the processor's cache. Ask for what this env will write, and the next will read."""
     following = (i + 1) * episodes.itemsize
     for offset in range(0, _TABLE_BYTES, CACHE_LINE):
         prefetch(episodes, following + offset)
@@ -108,11 +118,11 @@ def _episode_steps(steps: Steps) -> tuple[Callable[..., None], Callable[..., tup
     cleared = steps.cleared
     progress = steps.progress
     is_won = steps.is_won
-    are_compound = steps.are_compound
+    are_listed = steps.are_listed
 
     @jitable
     def moves_allowed(episode: Record, setup: Record) -> int:
-        return setup.max_steps - episode.steps if are_compound and setup.caps_moves else NO_CAP
+        return setup.max_steps - episode.steps if are_listed and setup.caps_moves else NO_CAP
 
     @jitable
     def assess(episode: Record, setup: Record, seen: Array, moves: int, allowed: int) -> None:
@@ -129,7 +139,7 @@ def _episode_steps(steps: Steps) -> tuple[Callable[..., None], Callable[..., tup
     @jitable
     def begin(episode: Record, setups: Array, seen: Array, deals: Array, positions: Array, number: int) -> None:
         """`number` is a deal, NEXT_DEAL, or GIVEN_POSITION for the state that the episode holds."""
-        if are_compound and len(setups) > 1:
+        if are_listed and len(setups) > 1:
             episode.game = random_below(episode, len(setups))
             copy_record(episode.state, setups[episode.game].blank)
         setup = setups[episode.game]
@@ -145,7 +155,7 @@ def _episode_steps(steps: Steps) -> tuple[Callable[..., None], Callable[..., tup
         if setup.mask_repeats:
             clear(seen)
         assess(episode, setup, seen, moves, allowed)
-        if are_compound and setup.caps_moves:
+        if are_listed and setup.caps_moves:
             episode.steps = episode.single_moves
 
     @jitable
@@ -162,7 +172,7 @@ def _episode_steps(steps: Steps) -> tuple[Callable[..., None], Callable[..., tup
             episode.action = action
             assess(episode, setup, seen, play(episode.state, action, allowed), allowed)
         reward = setup.progress_reward * (episode.progress - before) + (episode.won and not episode.terminated)
-        episode.steps += max(episode.single_moves, 1) if are_compound and setup.caps_moves else 1
+        episode.steps += max(episode.single_moves, 1) if are_listed and setup.caps_moves else 1
         episode.terminated = episode.over
         episode.truncated = episode.steps >= setup.max_steps
         return reward, illegal
@@ -175,7 +185,7 @@ def drivers(steps: Steps, observe: Callable[[Record, Array], None]) -> Drivers:
     """The entry points for some steps and an encoding's `write`. `Batch` checks their arguments."""
     begin, advance = _episode_steps(steps)
     write_mask = steps.write_mask
-    are_compound = steps.are_compound
+    are_listed = steps.are_listed
 
     @jitable
     def report(episode: Record, i: int, observations: Array, masks: Array, numbers: Array) -> None:
@@ -183,7 +193,7 @@ def drivers(steps: Steps, observe: Callable[[Record, Array], None]) -> Drivers:
         write_mask(episode.moves, masks[i])
         numbers[DEAL, i] = episode.deal
         numbers[CLEARED, i] = episode.cleared
-        if are_compound:
+        if are_listed:
             numbers[MOVES, i] = episode.single_moves
             numbers[GAME, i] = episode.game
 
@@ -211,12 +221,12 @@ def drivers(steps: Steps, observe: Callable[[Record, Array], None]) -> Drivers:
         """Step one thread's part of the batch. Returns its illegal actions and its longest episode."""
         illegal_actions = longest = 0
         for i in range(part * len(episodes) // parts, (part + 1) * len(episodes) // parts):
-            if are_compound:
+            if are_listed:
                 _fetch_early(episodes, observations, i)
             elif masks.shape[1] > _LONG_MASK:
                 _fetch_row(masks, i)
             episode = episodes[i]
-            setup = setups[episode.game if are_compound else 0]
+            setup = setups[episode.game if are_listed else 0]
             if setup.auto_reset and (episode.terminated or episode.truncated):
                 begin(episode, setups, seen[i], deals, positions, NEXT_DEAL)
                 rewards[i], illegal = 0.0, False

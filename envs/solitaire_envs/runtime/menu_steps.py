@@ -2,38 +2,24 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
-
-import numpy as np
 
 from solitaire_envs.core.game import Encoding
-from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type, subroutine
+from solitaire_envs.jit.compiling import Array, Record, driver, jitable, subroutine
 from solitaire_envs.jit.machine import copy_of, copy_record, scratch
 from solitaire_envs.jit.moves import is_empty, move_set_type, write_mask
 from solitaire_envs.menu.columns import COLUMNS, LIMIT, ROWS
 from solitaire_envs.menu.families import MENUS
 from solitaire_envs.menu.rows import Menu
+from solitaire_envs.runtime.families import ShownSteps, of_either
 from solitaire_envs.runtime.steps import Steps
-
-
-class ShownSteps(NamedTuple):
-    steps: Steps
-    encoding: Encoding
 
 
 @cache
 def menu_steps(families: tuple[str, ...]) -> ShownSteps:
-    """With two families, a state has a field for each, and `family` says which is in use."""
-    if len(families) == 1:
-        menu = MENUS[families[0]]
-        return ShownSteps(_rows_of(menu), _encoding(menu.show))
-    first, second = (menu_steps((family,)) for family in families)
-    show = _either(first.encoding.write, second.encoding.write)
-    return ShownSteps(_mixed(first.steps, second.steps), _encoding(show))
-
-
-def _encoding(show: Callable[[Record, Array], None]) -> Encoding:
-    return Encoding(show, (ROWS + 1, COLUMNS), low=-LIMIT, high=LIMIT)
+    if len(families) > 1:
+        return of_either(*(menu_steps((family,)) for family in families))
+    menu = MENUS[families[0]]
+    return ShownSteps(_rows_of(menu), Encoding(menu.show, (ROWS + 1, COLUMNS), low=-LIMIT, high=LIMIT))
 
 
 @jitable
@@ -99,7 +85,7 @@ def _rows_of(menu: Menu) -> Steps:
     return Steps(
         state=menu.state,
         most_actions=ROWS,
-        are_compound=True,
+        are_listed=True,
         deal=deal,
         open_episode=open_episode,
         play=play,
@@ -109,27 +95,6 @@ def _rows_of(menu: Menu) -> Steps:
         progress=menu.progress,
         is_won=is_won,
         shuffle_hidden=shuffle_hidden,
-    )
-
-
-def _either(first: Callable[..., Any], second: Callable[..., Any]) -> Callable[..., Any]:
-    @jitable
-    def by_family(state: Record, *arguments: object) -> object:
-        if state.family:
-            return second(state.second, *arguments)
-        return first(state.first, *arguments)
-
-    return by_family
-
-
-def _mixed(first: Steps, second: Steps) -> Steps:
-    of_a_state = "deal", "open_episode", "play", "list_actions", "cleared", "progress", "is_won", "shuffle_hidden"
-    return Steps(
-        state=record_type(first=first.state, second=second.state, family=np.int64),
-        most_actions=ROWS,
-        are_compound=True,
-        write_mask=_write_mask,
-        **{name: _either(getattr(first, name), getattr(second, name)) for name in of_a_state},
     )
 
 

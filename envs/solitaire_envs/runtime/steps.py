@@ -27,7 +27,8 @@ class Steps:
     """All functions are `jitable`.
 
     Attributes:
-        are_compound: Whether a step may make several moves.
+        are_listed: Whether an action is a row of a list that the state holds. Several games can then share a batch,
+            and a step may make several moves.
         deal: (state, number).
         open_episode: (state, most_moves). Make the moves that come before the first step, as `play` does.
         play: (state, action, most_moves). Returns how many single moves the step has, and makes at most so many.
@@ -38,7 +39,7 @@ class Steps:
 
     state: np.dtype[Any]
     most_actions: int
-    are_compound: bool
+    are_listed: bool
     deal: Callable[[Record, int], None]
     open_episode: Callable[[Record, int], int]
     play: Callable[[Record, int, int], int]
@@ -83,7 +84,7 @@ def single_moves(rules: Rules) -> Steps:
     return Steps(
         state=rules.state,
         most_actions=rules.n_actions,
-        are_compound=False,
+        are_listed=False,
         deal=rules.dealer,
         open_episode=_no_moves,
         play=play_one,
