@@ -33,7 +33,9 @@ def _listed_games(spec: Any) -> list[Game]:
         return [game for number, entry in enumerate(spec, 1) for game in _games_of_entry(number, entry)]
     word = spec.strip().lower()
     if invented := INVENTED.fullmatch(word):
-        return _listed_games([invent(seed) for seed in range(min(int(invented["count"]), MOST_GAMES + 1))])
+        count, first, last = invented.group("count", "first", "last")
+        seeds = range(int(count)) if count else range(int(first), int(last) + 1)
+        return _listed_games([invent(seed, invented["family"]) for seed in seeds[: MOST_GAMES + 1]])
     if word in SUITES:
         return [BUNDLED[name] for name in SUITES[word]]  # a benchmark, whatever users have registered
     if word == ALL:

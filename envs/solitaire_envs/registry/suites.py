@@ -10,8 +10,10 @@ ALL = "all"
 SUITES = {
     name: tuple(games) for name, games in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
 }
-INVENTED = re.compile(r"invented:(?P<count>\d{1,9})")
-"""The games that `invent` makes of the first seeds."""
+INVENTED = re.compile(
+    r"invented(_(?P<family>building|removal))?:((?P<count>\d{1,9})|(?P<first>\d{1,9})-(?P<last>\d{1,9}))"
+)
+"""The games that `invent` makes, with no family or with one: of so many first seeds, or of a range of seeds."""
 
 
 def names_several(spec: object) -> bool:

@@ -11,6 +11,7 @@ from sb3_contrib import MaskablePPO
 
 from helpers import ROOT
 from solitaire_agents import MenuPolicy, evaluate, load_policy, make_sb3_vec_env, train
+from solitaire_agents.training.recipe import read_recipe
 from solitaire_envs import InputError, describe, invent
 from solitaire_envs.registry import find_game, find_games
 
@@ -73,6 +74,26 @@ def test_a_run_repeats_resumes_and_opens_without_its_games_file(tmp_path):
     path.unlink()
     result = evaluate(["klondike", "yukon", mine], {"ours": one}, "1-5").to_dict()
     assert result["mean"]["results"][0]["trained_on"] == ["klondike", "mine"]
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="Muon came with torch 2.9")
+def test_muon_and_half_precision_each_change_a_run_and_resume(tmp_path):
+    recipe = TINY | {"game": "freecell", "steps": 512, "checkpoints": 1}
+    changes = {"plain": {}, "muon": {"optimizer": "muon"}, "both": {"optimizer": "muon", "precision": "bfloat16"}}
+    plain, muon, both = (weights(train(recipe | more, tmp_path / name)) for name, more in changes.items())
+    assert (plain["scale.weight"] != muon["scale.weight"]).any() and (
+        muon["scale.weight"] != both["scale.weight"]
+    ).any()
+    run = train(recipe | changes["both"], tmp_path / "both", resume=True, steps=1024)
+    stored = load_file(run / "checkpoint.safetensors")
+    assert {array.item() for name, array in stored.items() if name.endswith(".step")} == {4}
+    assert any(name.endswith(".momentum_buffer") for name in stored)
+
+
+def test_a_recipe_names_invented_games_by_family_and_emphasises_a_family():
+    settings = {"game": "yukon,invented_building:2,invented_removal:5-6", "emphasis": {"removal": 2}}
+    games = [game.description for game in read_recipe(settings, {}).drawn_games()]
+    assert games[1:] == [invent(0, "building"), invent(1, "building"), *(invent(n, "removal") for n in (5, 5, 6, 6))]
 
 
 def test_a_run_from_the_generalist_starts_strong_and_remembers_its_games(tmp_path):

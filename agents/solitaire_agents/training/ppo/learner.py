@@ -8,13 +8,13 @@ import torch
 from stable_baselines3.common.utils import set_random_seed
 
 from solitaire_agents.policies.history import History
-from solitaire_agents.policies.neural.networks import as_array, build_network, load_weights, weights_of
+from solitaire_agents.policies.neural.networks import build_network, load_weights, weights_of
 from solitaire_agents.policies.neural.scoring import network_policy, torch_threads
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.ppo.choices import entropy_of, log_probs_of
 from solitaire_agents.training.ppo.exporting import write_model
-from solitaire_agents.training.ppo.policies import ADAM
+from solitaire_agents.training.ppo.optimizers import Optimizers
 from solitaire_agents.training.ppo.rollouts import Rollout, TrainingGames
 from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_envs.core.errors import InputError
@@ -35,7 +35,7 @@ class PpoLearner:
         self.games = TrainingGames(recipe, self.device)
         self._begin(recipe.seed)
         self.network = build_network(**recipe.architecture()).to(self.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), **ADAM)  # type: ignore[arg-type]
+        self.optimizers = Optimizers(self.network, recipe.optimizer)
 
     def _begin(self, seed: int, cursors: Array | None = None) -> None:
         set_random_seed(seed)  # for the first weights, and for a network that draws, as dropout does
@@ -46,13 +46,17 @@ class PpoLearner:
         recipe = self.recipe
         share_left = 1 - done / recipe.steps
         rate = recipe.learning_rate * share_left
-        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizers.set_rate(rate)
         moves_left = max(recipe.steps - done, _FEWEST_MOVES)
         n_steps = min(recipe.n_steps, math.ceil(moves_left / recipe.n_envs))
         with torch_threads(recipe.threads):
-            rollout = self.games.play(self.network.eval(), n_steps, self.rng)
+            with self._precision():
+                rollout = self.games.play(self.network.eval(), n_steps, self.rng)
             losses = self._learn(rollout, recipe.ent_coef * share_left)
         return len(rollout.actions), {**self.games.metrics(), "learning_rate": rate, **losses}
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(torch.device(self.device).type, torch.bfloat16, self.recipe.precision == "bfloat16")
 
     def _learn(self, rollout: Rollout, ent_coef: float) -> dict[str, float]:
         self.network.train()
@@ -68,8 +72,9 @@ class PpoLearner:
     def _update(self, minibatch: Rollout, ent_coef: float) -> dict[str, float]:
         """One gradient step."""
         recipe = self.recipe
-        logits, values = self.network.assess(minibatch.observations)
-        log_probs = log_probs_of(logits, minibatch.masks)
+        with self._precision():
+            logits, values = self.network.assess(minibatch.observations)
+        log_probs = log_probs_of(logits.float(), minibatch.masks)
         log_ratio = log_probs.gather(1, minibatch.actions)[:, 0] - minibatch.log_probs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - recipe.clip_range, 1 + recipe.clip_range)
@@ -79,10 +84,10 @@ class PpoLearner:
         policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
         value_loss = (values[:, 0] - minibatch.returns).square().mean()
         entropy_loss = -entropy_of(log_probs).mean()
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         (policy_loss + recipe.vf_coef * value_loss + ent_coef * entropy_loss).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MOST_GRADIENT, foreach=True)
-        self.optimizer.step()
+        self.optimizers.step()
         approx_kl = (ratio - 1 - log_ratio).mean()
         return {"value_loss": value_loss.item(), "entropy_loss": entropy_loss.item(), "approx_kl": approx_kl.item()}
 
@@ -93,17 +98,11 @@ class PpoLearner:
         return weights_of(self.network)
 
     def extras(self) -> Tensors:
-        state = self.optimizer.state_dict()["state"]
-        moments = {f"{index}.{name}": as_array(value) for index in state for name, value in state[index].items()}
-        return moments | {_CURSORS: self.games.cursors()}
+        return self.optimizers.moments() | {_CURSORS: self.games.cursors()}
 
     def resume(self, weights: Tensors, extras: Tensors, steps: int) -> None:
         load_weights(self.network, weights)
-        stored = self.optimizer.state_dict()
-        for key in extras.keys() - {_CURSORS}:
-            index, name = key.split(".")
-            stored["state"].setdefault(int(index), {})[name] = torch.tensor(extras[key])
-        self.optimizer.load_state_dict(stored)
+        self.optimizers.restore({key: moment for key, moment in extras.items() if key != _CURSORS})
         if steps:  # a new seed, so that the run does not meet its first deals again
             self._begin(stream_of(self.recipe.seed, f"resumed at {steps}") % 2**32, extras[_CURSORS])
 

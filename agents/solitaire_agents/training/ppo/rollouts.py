@@ -67,16 +67,16 @@ class TrainingGames:
             observations.append(network.pack(self._tensor(self._shown.observations)))
             masks.append(self._tensor(self._shown.masks.view(np.bool_)))
             logits, value = network.assess(observations[-1])
-            every_log_prob = log_probs_of(logits, masks[-1])
+            every_log_prob = log_probs_of(logits.float(), masks[-1])
             action = draw_actions(every_log_prob, rng)
             reward, ended = self._step(action[:, 0].cpu().numpy())
             actions.append(action)
             log_probs.append(every_log_prob.gather(1, action)[:, 0])
-            values.append(value[:, 0])
+            values.append(value[:, 0].float())
             rewards.append(self._tensor(reward).float())
             go_on.append(self._tensor(~ended))
         _, last_value = network.assess(network.pack(self._tensor(self._shown.observations)))
-        advantages = self._advantages(rewards, [*values, last_value[:, 0]], go_on)
+        advantages = self._advantages(rewards, [*values, last_value[:, 0].float()], go_on)
         return Rollout(
             network.join(observations),
             torch.cat(masks),

@@ -25,7 +25,7 @@ class PpoRecipe(Recipe):
     max_episode_steps: Count | None = None
     """A training game counts as lost after this many steps. By default, and in validation, the game's step cap."""
     emphasis: dict[str, Annotated[int, Field(ge=1, le=100)]] = Field(default={})
-    """With several games: how many times as often a game, or each of a suite, is drawn. Later entries prevail."""
+    """With several games: how many times as often a game, a suite or a family is drawn. Later entries prevail."""
     n_envs: Size = 256
     """Games played side by side."""
     n_steps: Size = 32
@@ -35,7 +35,11 @@ class PpoRecipe(Recipe):
     n_epochs: Size = 2
     """Passes over each rollout."""
     learning_rate: Annotated[float, Field(gt=0)] = 1.5e-3
-    """Adam's first step size. It falls linearly to zero."""
+    """The optimiser's first step size. It falls linearly to zero."""
+    optimizer: Literal["adam", "muon"] = "adam"
+    """`muon` takes the network's matrices from Adam, and often needs fewer steps. It came with torch 2.9."""
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """Of the layers in training. `bfloat16` is faster only on a device that has instructions for it."""
     gamma: Share = 0.99
     """The discount."""
     gae_lambda: Share = 0.9

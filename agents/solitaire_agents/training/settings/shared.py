@@ -64,9 +64,9 @@ class Recipe(BaseModel):
         return find_games(chosen)
 
     def games_named(self, setting: str, spec: str, needs_all: bool = False) -> list[Game]:
-        """Those of the recipe's games that have this name, or else the rules of the game or suite that it names."""
+        """Those of the recipe's games that have this name or family, or else the rules of the games that it names."""
         games = self.games()
-        if namesakes := [game for game in games if game.name == spec]:
+        if namesakes := [game for game in games if spec in (game.name, game.family)]:
             return namesakes
         ours = {identity_of(game) for game in games}
         named = {identity_of(game): game.name for game in find_games(spec)}
