@@ -9,7 +9,8 @@ from .puzzles.making import make_puzzles as make_puzzles
 from .puzzles.puzzle import score_puzzle as score_puzzle
 from .solvers.jobs import solve as solve
 from .training.loop import train as train
+from .training.ppo.policies import CardPolicy as CardPolicy
+from .training.ppo.policies import MenuPolicy as MenuPolicy
 from .training.vec_env import make_sb3_vec_env as make_sb3_vec_env
 
 __version__: str
-from .training.ppo.policies import MenuPolicy as MenuPolicy

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from solitaire_agents.policies.neural.card_network import CardNetwork
 from solitaire_agents.policies.neural.menu_network import MenuNetwork
 from solitaire_agents.policies.neural.network import Network
 from solitaire_agents.policies.neural.own import OwnNetwork
 from solitaire_envs.core.errors import InputError, whole_number
-from solitaire_envs.core.game import MENU, Game
+from solitaire_envs.core.game import MENU, RAW, Game
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.registry import find_game
 
@@ -90,12 +91,14 @@ def check_size(width: int, depth: int) -> None:
 
 
 def build_network(game: Any, encoding: str, width: int, depth: int, network: Any = None) -> Network:
-    """`network` is the user's own class, or its address. Our network for the menu needs no game."""
+    """`network` is the user's own class, or its address. Our networks for the menu and the raw view need no game."""
     if network is not None:
         return OwnNetwork(network, find_game(game), encoding)
     check_size(width, depth)
     if encoding == MENU:
         return MenuNetwork([width] * (depth + 1))
+    if encoding == RAW:
+        return CardNetwork([width] * (depth + 1))
     game = find_game(game)
     return (PileNetwork if game.encodings[encoding].row_size else FlatNetwork)(game, encoding, width, depth)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import gymnasium as gym
+import numpy as np
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
@@ -36,9 +37,18 @@ Mark: TypeAlias = dict[str, Any]
 class _Sb3Scorer(NetworkScorer):
     """An actor's logits, or Q-values."""
 
-    def __init__(self, module: Any, normalizer: Normalizer | None) -> None:
+    def __init__(self, module: Any, normalizer: Normalizer | None, counts_round: bool) -> None:
+        """`counts_round` if it learned with `on_illegal="modulo"`."""
         super().__init__(module)
         self.normalizer = normalizer
+        self.counts_round = counts_round
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        scores = self.scores(observations, masks)
+        return _best_for_each_row(scores, masks) if self.counts_round else scores
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        return super().__call__(observations, masks)
 
     def logits(self, observations: Tensor) -> Tensor:
         with _not_training(self.module):
@@ -69,7 +79,7 @@ class _RecurrentScorer(_Sb3Scorer):
     def keep_rows(self, rows: Array) -> None:
         self.memory = self.memory[0][:, rows], self.memory[1][:, rows]
 
-    def __call__(self, observations: Array, masks: Array) -> Array:
+    def scores(self, observations: Array, masks: Array) -> Array:
         """Every row is scored, since the memory must see forced moves too."""
         module = self.module
         with torch.no_grad(), torch_threads(1), _not_training(module):
@@ -77,6 +87,15 @@ class _RecurrentScorer(_Sb3Scorer):
             no_restarts = torch.zeros(len(seen), device=module.device)
             choices, self.memory = module.get_distribution(seen, self.memory, no_restarts)
         return choices.distribution.logits.cpu().numpy()
+
+
+def _best_for_each_row(scores: Array, masks: Array) -> Array:
+    """Of all the actions that stand for it."""
+    games, actions = np.indices(scores.shape)
+    rows = actions % masks.sum(axis=1, keepdims=True).clip(1)
+    best = scores.copy()
+    np.maximum.at(best, (games, rows), scores)
+    return best
 
 
 @contextmanager
@@ -135,7 +154,8 @@ def _wrap(module: Any, model: dict[str, Any], spaces: list[Any], game: Game | No
             "If it trained under other rules than the default ones, give those too, with --option."
         )
     scorer = _RecurrentScorer if isinstance(module, RecurrentActorCriticPolicy) else _Sb3Scorer
-    policy = ScoringPolicy(scorer(module, normalizer), encoding, mark.get("mask_repeats", False))
+    counts_round = mark.get("counts_round", False) and not isinstance(module, MaskableActorCriticPolicy)
+    policy = ScoringPolicy(scorer(module, normalizer, counts_round), encoding, mark.get("mask_repeats", False))
     policy.training = training
     return policy
 

@@ -1,6 +1,6 @@
 """Our networks as policies of Stable-Baselines3. Users' zips name these classes, so they must stay in this module."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import gymnasium as gym
 import torch
@@ -9,15 +9,18 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from solitaire_agents.policies.neural.card_network import CardNetwork
 from solitaire_agents.policies.neural.menu_network import OBSERVATION_SHAPE, MenuNetwork
 from solitaire_agents.policies.neural.networks import build_network, check_size
 from solitaire_agents.training.ppo.choices import draw_actions, entropy_of, log_probs_of
 from solitaire_envs.core.errors import InputError, brief, unknown, whole_number
+from solitaire_envs.core.game import MENU, RAW
+from solitaire_envs.raw.columns import SIZE
 
 ADAM = {"eps": 1e-5, "fused": True}
 """SB3's epsilon, and torch's fastest kernel."""
 
-_MENU_KEYWORDS = ("width", "depth", "net_arch", "activation_fn", "optimizer_class", "optimizer_kwargs")
+_KEYWORDS = ("width", "depth", "net_arch", "activation_fn", "optimizer_class", "optimizer_kwargs")
 _NEEDED_BY_OTHERS = {"q_net": "DQN", "quantile_net": "QRDQN", "lstm_actor": "RecurrentPPO"}
 
 
@@ -66,7 +69,46 @@ class ActorCritic(MaskableActorCriticPolicy):
         return self.network(obs.float())[1]
 
 
-class MenuPolicy(ActorCritic):
+class _RowPolicy(ActorCritic):
+    """One of our networks for the shared encodings, shaped by `policy_kwargs`."""
+
+    _NAME: ClassVar[str]
+    _ENCODING: ClassVar[str]
+    _SHAPE: ClassVar[tuple[int, ...]]
+    _NETWORK: ClassVar[type[MenuNetwork | CardNetwork]]
+
+    def __init__(
+        self, observation_space: gym.Space[Any], action_space: gym.Space[Any], lr_schedule: Schedule, **kwargs: Any
+    ) -> None:
+        if observation_space.shape != self._SHAPE:
+            raise InputError(
+                f"{self._NAME} needs encoding='{self._ENCODING}', not observations of shape {observation_space.shape}."
+            )
+        if kwargs.pop("use_sde", False):  # PPO and A2C always pass it
+            raise InputError(f"use_sde is for continuous actions, and {self._NAME} chooses among rows.")
+        if "architecture" not in kwargs:  # which `load` passes, beside all of SB3's defaults
+            for key in kwargs.keys() - _KEYWORDS:
+                raise unknown(f"keyword of {self._NAME}", key, _KEYWORDS)
+            layers = {key: kwargs.pop(key) for key in ("width", "depth", "net_arch", "activation_fn") if key in kwargs}
+            kwargs["architecture"] = layers
+        super().__init__(observation_space, action_space, lr_schedule, **kwargs)
+
+    def _build_network(self) -> nn.Module:
+        activation = self.architecture.get("activation_fn")
+        if activation is not None and not (callable(activation) and _makes_a_module(activation)):
+            raise InputError(f"activation_fn is a class such as torch.nn.Tanh, not {brief(activation)}.")
+        return self._NETWORK(_widths_in(self.architecture, self._NAME), activation)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _NEEDED_BY_OTHERS:
+            raise InputError(
+                f"{_NEEDED_BY_OTHERS[name]} cannot train {self._NAME}, which is an actor and a critic with no memory. "
+                "Use MaskablePPO, PPO or A2C."
+            )
+        return super().__getattr__(name)
+
+
+class MenuPolicy(_RowPolicy):
     """A policy for `MaskablePPO`, `PPO` or `A2C` on `encoding="menu"`. It applies the same layers to every row.
 
     It gives no chance to a row that is not in use, so an algorithm that knows no masks makes no illegal move either.
@@ -77,33 +119,23 @@ class MenuPolicy(ActorCritic):
     - `activation_fn` (ReLU), `optimizer_class` (Adam) and `optimizer_kwargs`, as in SB3's own policies.
     """
 
-    def __init__(
-        self, observation_space: gym.Space[Any], action_space: gym.Space[Any], lr_schedule: Schedule, **kwargs: Any
-    ) -> None:
-        if observation_space.shape != OBSERVATION_SHAPE:
-            raise InputError(f"MenuPolicy needs encoding='menu', not observations of shape {observation_space.shape}.")
-        if kwargs.pop("use_sde", False):  # PPO and A2C always pass it
-            raise InputError("use_sde is for continuous actions, and MenuPolicy chooses among rows.")
-        if "architecture" not in kwargs:  # which `load` passes, beside all of SB3's defaults
-            for key in kwargs.keys() - _MENU_KEYWORDS:
-                raise unknown("keyword of MenuPolicy", key, _MENU_KEYWORDS)
-            layers = {key: kwargs.pop(key) for key in ("width", "depth", "net_arch", "activation_fn") if key in kwargs}
-            kwargs["architecture"] = layers
-        super().__init__(observation_space, action_space, lr_schedule, **kwargs)
+    _NAME = "MenuPolicy"
+    _ENCODING = MENU
+    _SHAPE = OBSERVATION_SHAPE
+    _NETWORK = MenuNetwork
 
-    def _build_network(self) -> nn.Module:
-        activation = self.architecture.get("activation_fn")
-        if activation is not None and not (callable(activation) and _makes_a_module(activation)):
-            raise InputError(f"activation_fn is a class such as torch.nn.Tanh, not {brief(activation)}.")
-        return MenuNetwork(_widths_in(self.architecture), activation)
 
-    def __getattr__(self, name: str) -> Any:
-        if name in _NEEDED_BY_OTHERS:
-            raise InputError(
-                f"{_NEEDED_BY_OTHERS[name]} cannot train MenuPolicy, which is an actor and a critic with no memory. "
-                "Use MaskablePPO, PPO or A2C."
-            )
-        return super().__getattr__(name)
+class CardPolicy(_RowPolicy):
+    """A policy for `MaskablePPO`, `PPO` or `A2C` on `encoding="raw"`: a small graph network over the cards in play.
+
+    It scores each legal move from the cards that it names, and gives no chance to any other action. `policy_kwargs` are
+    those of `MenuPolicy`. For each layer over the moves there is a round of messages between the cards, half as wide.
+    """
+
+    _NAME = "CardPolicy"
+    _ENCODING = RAW
+    _SHAPE = (SIZE,)
+    _NETWORK = CardNetwork
 
 
 def _makes_a_module(activation: Any) -> bool:
@@ -113,7 +145,7 @@ def _makes_a_module(activation: Any) -> bool:
         return False
 
 
-def _widths_in(architecture: dict[str, Any]) -> list[int]:
+def _widths_in(architecture: dict[str, Any], policy: str) -> list[int]:
     """The units of each layer over a row."""
     net_arch = architecture.get("net_arch")
     if net_arch is None:
@@ -122,10 +154,10 @@ def _widths_in(architecture: dict[str, Any]) -> list[int]:
         check_size(width, depth)
         return [width] * (depth + 1)
     if architecture.keys() & {"width", "depth"}:
-        raise InputError("Give MenuPolicy either net_arch, or width and depth.")
+        raise InputError(f"Give {policy} either net_arch, or width and depth.")
     if not isinstance(net_arch, list | tuple) or not net_arch:
         raise InputError(
-            "The actor and the critic of MenuPolicy share their layers, so net_arch is one list of their units, "
+            f"The actor and the critic of {policy} share their layers, so net_arch is one list of their units, "
             f"such as [64, 64]; not {brief(net_arch)}."
         )
     widths = [whole_number("A layer of net_arch", units) for units in net_arch]

@@ -17,7 +17,7 @@ class PpoRecipe(Recipe):
     """PPO with action masks. It is the same algorithm for every encoding and every network."""
 
     encoding: str = "features"
-    """What the network sees. `menu` gets one that scores each row, and `planes` and `cards` a plain perceptron."""
+    """What the network sees. `menu` and `raw` have their own networks, and `planes` and `cards` a perceptron."""
     mask_repeats: bool = False
     """Forbid moves that repeat a position, in training and in the trained policy. With `menu`, true by default."""
     reward: Literal["win", "progress"] = "progress"
@@ -53,7 +53,7 @@ class PpoRecipe(Recipe):
     network: Any = None
     """Your own torch module, as `file.py:Class`. It replaces the network that `width` and `depth` describe."""
     width: Annotated[int, Field(ge=4, le=4096)] = 64
-    """Units for each pile, or for each row of the menu."""
+    """Units for each pile, or for each row of the menu or the raw view's moves."""
     depth: Annotated[int, Field(ge=0, le=32)] = 1
     """Hidden layers after the first."""
     device: str = "cpu"
