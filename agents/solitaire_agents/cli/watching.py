@@ -16,7 +16,6 @@ from solitaire_agents.support.settings import key_values
 PolicySpec = Annotated[str, typer.Option(metavar="SPEC", help="A policy, or `solver`.")]
 
 _EXPORTED_POLICY = "heuristic"
-_EXPORTED_DEALS = "10000000-10000999"
 
 
 def play(
@@ -124,12 +123,18 @@ def replay(
 
 
 def export(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="A game, its .toml file, or a study's folder.")],
+    game: Annotated[
+        str, typer.Argument(metavar="GAME", help="A game, its .toml file, a suite or a list, or a study's folder.")
+    ],
     dataset: Annotated[str | None, typer.Argument(metavar="DATASET_ID", help="By default GAME/POLICY-v0.")] = None,
     policy: PolicySpec = _EXPORTED_POLICY,
-    deals: Annotated[str, typer.Option(metavar="SPEC", help="By default, 1,000 training deals.")] = _EXPORTED_DEALS,
+    deals: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="Those of each game. By default, 1,000 training deals in all.")
+    ] = None,
     option: RuleOptions = None,
-    encoding: Annotated[str, typer.Option(help="Of the stored observations.")] = "features",
+    encoding: Annotated[
+        str | None, typer.Option(help="Of the stored observations. By default features, or for several games menu.")
+    ] = None,
     reward: Annotated[str, typer.Option(help="win or progress.")] = "win",
     seed: PolicySeed = 0,
 ) -> None:
@@ -137,12 +142,11 @@ def export(
     from solitaire_agents.playing.studies import is_study
     from solitaire_agents.watching.dataset import export_games, export_study
     from solitaire_envs.core.errors import InputError
-    from solitaire_envs.registry import find_game
 
     view: dict[str, Any] = {"encoding": encoding, "reward": reward}
     if not is_study(Path(game)):
-        saved = export_games(dataset, find_game(game), key_values(option), deals, policy, seed, view)
-    elif option or (policy, deals) != (_EXPORTED_POLICY, _EXPORTED_DEALS):
+        saved = export_games(dataset, game, key_values(option), deals, policy, seed, view)
+    elif option or (policy, deals) != (_EXPORTED_POLICY, None):
         raise InputError("A study has its own rules, deals and players: leave out --option, --deals and --policy.")
     else:
         saved = export_study(dataset, Path(game), view)

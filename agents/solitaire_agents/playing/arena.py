@@ -103,20 +103,25 @@ def play_game(
 
 def choose(arena: Arena, policy: Policy, batch: Batch, deal: int) -> int:
     """A policy's action in the position of a batch of one, as if its game began there. It may be RESIGN."""
+    return next(choices(arena, policy, batch, deal))
+
+
+def choices(arena: Arena, policy: Policy, batch: Batch, deal: int, first: Array | bool = True) -> Iterator[int]:
+    """`choose`, again and again, while the caller steps the batch. The mask `first` narrows the first choice."""
     if policy.reads_text:
         raise InputError(f"{policy.name} reads text, and can only play a game from its start.")
-    turn = _Turn(arena.game, policy, 1, np.array([deal]), np.ones(1, np.bool_))
+    turn = _Turn(arena.game, policy, 0, np.array([deal]), np.ones(1, np.bool_))
     seeds = arena.seeds_for(turn.deals)
-    shown = batch.show()
-    masks = shown.masks.astype(np.bool_)
-    if policy.batched:
-        answer = turn.ask(turn.ask(policy.start, seeds), shown.observations, masks)
-    else:
-        answer = turn.ask(turn.ask(policy.start, seeds.item()), shown.observations[0], masks[0])
-    action = turn.actions(answer, masks.shape[1]).item()
-    if action != RESIGN and not masks[0, action]:
-        raise turn.illegal_action(batch, action)
-    return action
+    act = turn.ask(policy.start, seeds if policy.batched else seeds.item())
+    rows = slice(None) if policy.batched else 0
+    for allowed in itertools.chain([first], itertools.repeat(True)):
+        turn = turn._replace(move=turn.move + 1)
+        shown = batch.show()
+        masks = shown.masks.astype(np.bool_) & allowed
+        action = turn.actions(turn.ask(act, shown.observations[rows], masks[rows]), masks.shape[1]).item()
+        if action != RESIGN and not masks[0, action]:
+            raise turn.illegal_action(batch, action)
+        yield action
 
 
 def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) -> Played:

@@ -1,5 +1,7 @@
 """Games as a Minari dataset, for offline RL and imitation."""
 
+import itertools
+import math
 import os
 import re
 import shutil
@@ -10,60 +12,50 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
-from solitaire_agents.playing.arena import cut_into_batches
+from solitaire_agents.playing.arena import Arena, cut_into_batches
 from solitaire_agents.playing.records import replay_in
-from solitaire_agents.playing.replay import RESIGNED, SOLVER, Replay, record_games, solver_replays
+from solitaire_agents.playing.replay import SOLVER
 from solitaire_agents.playing.studies import Study
-from solitaire_agents.solvers.jobs import budget_for, solve_each
 from solitaire_agents.support.interrupts import interrupt_deferred
 from solitaire_agents.support.progress import progress_bar
 from solitaire_agents.support.stored import exclusively
+from solitaire_agents.watching.episodes import Episode, EpisodeMaker, Player
 from solitaire_agents.watching.players import load_player
-from solitaire_envs.core.deals import DealSpec, unique_deals
+from solitaire_envs.core.deals import FIRST_TRAINING_DEAL, DealSpec, unique_deals
 from solitaire_envs.core.errors import InputError, import_extra
 from solitaire_envs.core.files import writing
-from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
-from solitaire_envs.env import SolitaireEnv
-from solitaire_envs.jit.compiling import Array
-from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.registry import find_games
 
+_USUAL_GAMES = 1000
 _WRITTEN_AT_ONCE = 64  # games; Ctrl-C waits for them
 _FOLDER_VARIABLE = "MINARI_DATASETS_PATH"
 
 
 def export_games(
     dataset_id: str | None,
-    game: Game,
+    named: str,
     options: Options,
-    deals: DealSpec,
+    deals: DealSpec | None,
     spec: str,
     seed: int,
     view: dict[str, Any],
 ) -> Any:
-    """Play the deals by a policy or the solver, and return the new `MinariDataset`. `view` goes to `gym.make`."""
-    dataset_id = dataset_id or f"{game.name}/{re.sub('[^A-Za-z0-9]+', '_', spec)}-v0"
+    """Play the deals of each game that is named by a policy or the solver, and return the new `MinariDataset`.
+
+    `view` goes to `gym.make`. With no `deals`, the games share the usual number of training deals.
+    """
+    games = find_games(named)
+    dataset_id = dataset_id or f"{_as_word(named) if games[1:] else games[0].name}/{_as_word(spec)}-v0"
     _check_dataset_id(dataset_id)
-    batches = cut_into_batches(unique_deals(deals))
-    policy, arena = load_player(game, options, spec, seed)
-    stored = Batch(game, 1, **view, **arena.options)
-    takes_its_steps = bool(policy and arena.batch_for(policy, 1).view(0).steps is stored.view(0).steps)
-    if stored.reports_moves and not (policy and policy.batched and takes_its_steps):
-        raise InputError(f"A dataset of menus needs a batched policy that picks from the menu, which {spec} is not.")
-    mask_repeats = bool(policy and policy.mask_repeats and takes_its_steps)
-    env = gym.make(_env_spec(game), arena.max_steps, mask_repeats=mask_repeats, **view, **arena.options)
-
-    def games_of(batch: Array) -> list[Replay]:
-        if policy is None:
-            return solver_replays(game, arena.options, solve_each(game, arena.options, batch, budget_for(game, None)))
-        replays = record_games(arena, policy, batch, opinions=stored.reports_moves)
-        return [replay for replay in replays if _actions(replay) or replay.ended != RESIGNED]
-
+    usual = range(FIRST_TRAINING_DEAL, FIRST_TRAINING_DEAL + math.ceil(_USUAL_GAMES / len(games)))
+    batches = cut_into_batches(unique_deals(usual if deals is None else deals))
+    players = [Player(*load_player(game, options, spec, seed)) for game in games]
+    maker = EpisodeMaker(players, options, view)
     with progress_bar() as bar:
-        return _write_dataset(dataset_id, env, map(games_of, bar.track(batches, description="exporting")), spec)
+        jobs = bar.track(list(itertools.product(players, batches)), description="exporting")
+        return _write_dataset(dataset_id, maker.env, itertools.starmap(maker.play, jobs), spec)
 
 
 def export_study(dataset_id: str | None, folder: Path, view: dict[str, Any]) -> Any:
@@ -71,22 +63,16 @@ def export_study(dataset_id: str | None, folder: Path, view: dict[str, Any]) -> 
     study = Study.read(folder)
     dataset_id = dataset_id or f"{study.game.name}/people-v0"
     _check_dataset_id(dataset_id)
-    if Batch(study.game, 1, **view, **study.options).reports_moves:
-        raise InputError("People play single moves, so their games make no dataset of menus.")
-    env = gym.make(_env_spec(study.game), study.max_steps, **view, **study.options)
-    games = [[replay_in(record, person.folder) for record in person.records()] for person in study.people()]
-    with_moves = [[replay for replay in replays if replay.actions] for replays in games]
-    if not any(with_moves):
+    maker = EpisodeMaker([Player(None, Arena(study.game, study.options, study.max_steps))], study.options, view)
+    replays = [replay_in(record, person.folder) for person in study.people() for record in person.records()]
+    with_moves = [replay for replay in replays if replay.actions]
+    if not with_moves:
         raise InputError(f"Nobody has made a move in {folder}, so there is nothing to export.")
-    return _write_dataset(dataset_id, env, with_moves, "people")
+    return _write_dataset(dataset_id, maker.env, [filter(None, map(maker.repeat, with_moves))], "people")
 
 
-def _env_spec(game: Game) -> EnvSpec:
-    """The dataset stores it. That of a described game holds the description, so it needs no file or registration."""
-    if not game.description:
-        return gym.spec(game.env_id)
-    entry_point = f"{SolitaireEnv.__module__}:{SolitaireEnv.__name__}"
-    return EnvSpec(game.env_id, entry_point, disable_env_checker=True, kwargs={"game": game.description})
+def _as_word(spec: str) -> str:
+    return re.sub("[^A-Za-z0-9]+", "_", spec)
 
 
 def _check_dataset_id(dataset_id: str) -> None:
@@ -99,15 +85,14 @@ def _check_dataset_id(dataset_id: str) -> None:
         )
 
 
-def _write_dataset(dataset_id: str, env: gym.Env[Any, Any], groups: Iterable[list[Replay]], player: str) -> Any:
-    """Replay each game in `env`, which the dataset can recover. Each step's info holds its mask."""
+def _write_dataset(dataset_id: str, env: gym.Env[Any, Any], groups: Iterable[Iterator[Episode]], player: str) -> Any:
+    """The dataset can recover `env`. Each step's info holds its mask."""
     minari = import_extra("minari", "minari")
     dataset = None
     with _out_of_sight(minari, dataset_id):
-        for group in filter(None, groups):
-            for first in range(0, len(group), _WRITTEN_AT_ONCE):
-                games = group[first : first + _WRITTEN_AT_ONCE]
-                episodes = [minari.data_collector.EpisodeBuffer(**_episode(env, replay)) for replay in games]
+        for group in groups:
+            while games := list(itertools.islice(group, _WRITTEN_AT_ONCE)):
+                episodes = [minari.data_collector.EpisodeBuffer(**game) for game in games]
                 # h5py spends its time in finalisers, which drop a KeyboardInterrupt. Minari asks for an author.
                 with interrupt_deferred() as interrupted, warnings.catch_warnings(action="ignore"):
                     if dataset is None:
@@ -154,27 +139,3 @@ def _datasets_in(folder: Path) -> Iterator[None]:
             del os.environ[_FOLDER_VARIABLE]
         else:
             os.environ[_FOLDER_VARIABLE] = usual
-
-
-def _actions(replay: Replay) -> list[int]:
-    """The policy's own actions, if they were noted; else the single moves."""
-    if replay.opinions:
-        return [opinion.answer for opinion in replay.opinions if opinion.answer is not None]
-    return replay.actions
-
-
-def _episode(env: gym.Env[Any, Any], replay: Replay) -> dict[str, Any]:
-    first, first_info = env.reset(options={"deal": replay.deal})
-    actions = _actions(replay) or [0]  # a deal that is over at once still takes one step
-    observations, rewards, terminations, truncations, infos = zip(*map(env.step, actions), strict=True)
-    if not (terminations[-1] or truncations[-1]):  # the player stopped where this env goes on, as by resigning
-        truncations = (*truncations[:-1], True)
-    return {
-        "options": {"deal": replay.deal},
-        "observations": np.array([first, *observations]),
-        "actions": np.array(actions),
-        "rewards": list(rewards),
-        "terminations": list(terminations),
-        "truncations": list(truncations),
-        "infos": {key: np.array([info[key] for info in (first_info, *infos)]) for key in first_info},
-    }

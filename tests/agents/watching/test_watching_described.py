@@ -225,7 +225,6 @@ def test_an_exported_game_is_recovered_without_its_file(cli, tmp_path, monkeypat
         assert np.array_equal([step[0] for step in steps], episode.observations[1:])
         assert not any(step[-1]["illegal_action"] for step in steps)
         assert episode.terminations[-1] or episode.truncations[-1]
-    assert "needs a batched policy" in cli("export", "yukon", "--policy", "random", "--encoding", "menu", status=2)
 
 
 def canfield():
