@@ -1,4 +1,4 @@
-"""The simulator beside the vector env and pgx, on 1,024 states of each game. Run it on an idle machine."""
+"""The simulator beside the vector env and pgx, on 1,024 states of some games and menus. Run it on an idle machine."""
 
 import argparse
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from solitaire_envs.registry import GAMES
 from timing import Trial, interleave, one_core, print_machine, print_table, rate_of, ratio, spread
 
 N_STATES, SETTLE, BATCHES = 1024, 50, 200
+OWN_CODE = [name for name, game in GAMES.items() if not game.description]
+MENUS = ["klondike", "freecell", "yukon", "spider", "pyramid", "tri_peaks"]
 
 
 def random_play(sim: Simulator) -> list[tuple[Any, Any]]:
@@ -55,12 +57,31 @@ def compare(names: list[str], repeats: int) -> None:
     print_table(header, rows)
 
 
+def compare_menus(names: list[str], repeats: int) -> None:
+    rows = []
+    for name in names:
+        sim = Simulator(name, encoding="menu")
+        states = [(batch,) for batch, _ in random_play(sim)[::20]]
+        ours = {
+            "children": timed(sim.children, states, sum(sim.legal(batch).sum() for (batch,) in states)),
+            "observe": timed(sim.observe, states, N_STATES * len(states)),
+        }
+        rates = interleave(ours | {"env": vector(GAMES[name].env_id, steps=50, encoding="menu")}, repeats)
+        rows.append(
+            (GAMES[name].title, spread(rates["children"]), *(ratio(rates[call], rates["env"]) for call in ours))
+        )
+    print_table(["Menu", "`children`, states a second", "`children` to the env", "`observe` to the env"], rows)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
+    parser.add_argument("--games", nargs="*", metavar="GAME", choices=GAMES, default=OWN_CODE)
+    parser.add_argument("--menus", nargs="*", metavar="GAME", choices=GAMES, default=MENUS)
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     print_machine()
     print("Medians, with the lowest and highest of the repeats.\n")
     with one_core():
-        compare(arguments.games, arguments.repeats)
+        if arguments.games:
+            compare(arguments.games, arguments.repeats)
+        compare_menus(arguments.menus, arguments.repeats)

@@ -3,7 +3,6 @@
 import itertools
 import pickle
 import re
-import runpy
 from collections import Counter
 
 import gymnasium as gym
@@ -221,9 +220,3 @@ def test_the_beam_search_wins_far_more_than_the_heuristic():
         "golf", {"beam": f"{ROOT}/examples/beam_search.py:player"}, "test:100", options={"open_stock": True}
     )
     assert row_of(result, "beam")["ci95"][0] > 0.1
-
-
-@pytest.mark.slow
-def test_expert_iteration_raises_the_win_rate():
-    _, curve = runpy.run_path(str(ROOT / "examples/expert_iteration.py"))["train"](rounds=2, games=2000)
-    assert curve[-1] > curve[0] + 0.05

@@ -23,7 +23,7 @@ from solitaire_agents.policies.chat import ServerError
 from solitaire_agents.policies.custom import CustomPolicy
 from solitaire_agents.policies.llm import Conversation
 from solitaire_agents.policies.policy import RESIGN, TEXT, Policy
-from solitaire_envs import TextPlay
+from solitaire_envs import Simulator, TextPlay
 from solitaire_envs.core.errors import InputError, brief
 from solitaire_envs.core.game import Game
 from solitaire_envs.env import SolitaireEnv
@@ -31,6 +31,7 @@ from solitaire_envs.jit.chance import stream_of, substreams
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.runtime.batch import Batch
 from solitaire_envs.runtime.engine import ILLEGAL
+from solitaire_envs.simulator import guesses_at
 
 ON_ILLEGAL = RAISE, FORFEIT, IGNORE = "raise", "forfeit", "ignore"
 
@@ -73,6 +74,13 @@ class Arena:
         """Games in the view that the policy asks for, which end at the cap on single moves."""
         return Batch(self.game, size, max_moves=self.max_steps, **self.env_options(policy))
 
+    def sight_of(self, policy: Policy, batch: Batch) -> Callable[[Array], Array]:
+        """From the batch's observations to what the policy gets: those, or a simulator's states."""
+        if not policy.takes_states:
+            return lambda observations: observations
+        simulator = Simulator(self.game, policy.encoding, **self.options)
+        return lambda observations: guesses_at(simulator, batch.episodes["state"])
+
     def seeds_for(self, deals: Array) -> Array:
         """What a policy's `start` gets: a uint64 for each deal."""
         return substreams(stream_of(self.seed, "policy"), deals).view(np.uint64)
@@ -114,11 +122,12 @@ def choices(arena: Arena, policy: Policy, batch: Batch, deal: int, first: Array 
     seeds = arena.seeds_for(turn.deals)
     act = turn.ask(policy.start, seeds if policy.batched else seeds.item())
     rows = slice(None) if policy.batched else 0
+    sight = arena.sight_of(policy, batch)
     for allowed in itertools.chain([first], itertools.repeat(True)):
         turn = turn._replace(move=turn.move + 1)
         shown = batch.show()
         masks = shown.masks.astype(np.bool_) & allowed
-        action = turn.actions(turn.ask(act, shown.observations[rows], masks[rows]), masks.shape[1]).item()
+        action = turn.actions(turn.ask(act, sight(shown.observations)[rows], masks[rows]), masks.shape[1]).item()
         if action != RESIGN and not masks[0, action]:
             raise turn.illegal_action(batch, action)
         yield action
@@ -133,9 +142,10 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
     act = _Turn(arena.game, policy, 0, deals, games.playing).ask(policy.start, arena.seeds_for(deals))
     watch = IdleWatch(policy.standings(shown.observations)) if policy.standings else None
     keep_rows = getattr(act, "keep_rows", None)
+    sight = arena.sight_of(policy, batch)
     for step in itertools.count(1):
         turn = _Turn(arena.game, policy, step, deals[games.indices], games.playing)
-        answer = turn.ask(act, shown.observations, shown.masks.view(np.bool_))
+        answer = turn.ask(act, sight(shown.observations), shown.masks.view(np.bool_))
         actions = turn.actions(answer, batch.n_actions)
         if (resigning := actions == RESIGN).any():
             games.resign(np.flatnonzero(resigning))
@@ -264,12 +274,13 @@ def _play_in_env(
     turn = _Turn(arena.game, policy, 0, np.array([deal]), np.ones(1, np.bool_))
     act = None if batch.episodes[0].over else turn.ask(policy.start, arena.seeds_for(turn.deals).item())
     replies: list[str] = []
+    sight = arena.sight_of(policy, batch)
     while games.playing[0] and not batch.episodes[0].over and turn.move != most_steps:
         if stop and stop.is_set():
             raise Abandoned
         turn = turn._replace(move=turn.move + 1)
         mask = info["action_mask"].astype(np.bool_)
-        answer = turn.ask(act, observation, mask)
+        answer = turn.ask(act, observation if in_words else sight(observation[None])[0], mask)
         if in_words:
             answer = turn.reply(answer)
             replies.append(str(answer))

@@ -22,6 +22,7 @@ class CustomPolicy(Policy):
         self.name = getattr(player, "__name__", type(player).__name__)
         self.adjust("encoding", getattr(player, "encoding", self.encoding))
         self.adjust("batched", getattr(player, "batched", self.batched))
+        self.takes_states = flag("takes_states", getattr(player, "takes_states", False))
         if hasattr(player, "mask_repeats"):
             self.mask_repeats = player.mask_repeats
         if not self.batched:
@@ -35,7 +36,8 @@ class CustomPolicy(Policy):
         return (lambda text, mask: act(text)) if self.reads_text and not _takes_two(act) else act
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | ({} if self.batched else {"batched": False, "concurrency": self.concurrency})
+        manner = {} if self.batched else {"batched": False, "concurrency": self.concurrency}
+        return super().settings() | manner | ({"takes_states": True} if self.takes_states else {})
 
     def adjustable(self) -> list[str]:
         return ["encoding", "mask_repeats", "batched", "concurrency", "group"]

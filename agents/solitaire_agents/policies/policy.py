@@ -47,6 +47,8 @@ class Policy:
     training: Training | None = None
     needs_start = False
     """Whether it has chance or memory, and so plays only through `start`."""
+    takes_states = False
+    """Whether it gets a `Simulator`'s states in place of observations. Their hidden cards are placed at random."""
     batched = True
     concurrency = 1
     """How many games a policy that is not `batched` plays at once, on threads."""
@@ -106,8 +108,15 @@ class Policy:
         return self
 
     def preferences(self, observations: Array, masks: Array) -> Array | None:
-        """A probability for each action, if the policy has such a thing."""
+        """A probability for each action, of the shape of `masks`, if the policy has such a thing. Else None."""
         return None
+
+    def assess(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        """For a network that `ppo` trained: `preferences`, and each position's value, of shape (games,).
+
+        A value is the discounted reward that the network expects from there on, as it was rewarded in training.
+        """
+        raise InputError(f"{self.name} has no value for a position. The generalist and runs of ppo have one.")
 
     def values(self, observations: Array, masks: Array) -> Array | None:
         """The chance of winning after each action, if the policy estimates it. NaN for one that it did not weigh."""

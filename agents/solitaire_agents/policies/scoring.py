@@ -33,6 +33,10 @@ class Scorer:
         """As `Policy.values`."""
         return None
 
+    def assess(self, observations: Array, masks: Array) -> tuple[Array, Array] | None:
+        """The scores and each position's value, if it estimates one."""
+        return None
+
     def settings(self) -> dict[str, Any]:
         """What results record of it. They are fixed when it is loaded."""
         return {}
@@ -69,7 +73,14 @@ class ScoringPolicy(Policy):
     def preferences(self, observations: Array, masks: Array) -> Array | None:
         if self.scorer.has_memory or not self.scorer.gives_logits:  # with memory, they depend on the game so far
             return None
-        return softmax(self._scores(self.scorer, observations, masks), axis=1)
+        return _probabilities(self._scores(self.scorer, observations, masks))
+
+    def assess(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        masks = self._checked(observations, masks)
+        if (assessed := self.scorer.assess(observations, masks)) is None:
+            return super().assess(observations, masks)
+        scores, values = assessed
+        return _probabilities(_of_legal(scores, masks)), values
 
     def values(self, observations: Array, masks: Array) -> Array | None:
         return self.scorer.values(observations, masks)
@@ -88,11 +99,24 @@ class ScoringPolicy(Policy):
             super().adjust(key, value)
 
     def _scores(self, scorer: Scorer, observations: Array, masks: Array) -> Array:
-        """With -inf for illegal actions."""
+        masks = self._checked(observations, masks)
+        return _of_legal(scorer(observations, masks), masks)
+
+    def _checked(self, observations: Array, masks: Array) -> Array:
         masks = np.asarray(masks, np.bool_)
         if masks.ndim != 2 or len(observations) != len(masks):
             raise InputError(f"{self.name} takes a batch: for one game, give observation[None] and mask[None].")
-        scores = scorer(observations, masks)
-        if not np.isfinite(scores).all():
-            raise FloatingPointError("the network's scores hold NaN or infinity")
-        return np.where(masks, scores, -np.inf)
+        return masks
+
+
+def _of_legal(scores: Array, masks: Array) -> Array:
+    """With -inf for illegal actions."""
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("the network's scores hold NaN or infinity")
+    return np.where(masks, scores, -np.inf)
+
+
+def _probabilities(scores: Array) -> Array:
+    """All are 0 where no action is legal, as in a simulator's finished game."""
+    has_action = np.isfinite(scores).any(axis=1, keepdims=True)
+    return softmax(np.where(has_action, scores, 0), axis=1) * has_action

@@ -1,8 +1,6 @@
 """Steps that are rows of the raw view's list of legal single moves."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from solitaire_envs.raw.columns import HIGH, MOVE_ROWS, NONE, SIZE
 from solitaire_envs.raw.removal import REMOVAL
 from solitaire_envs.raw.rows import RawFamily
 from solitaire_envs.runtime.families import ShownSteps, of_either
-from solitaire_envs.runtime.steps import Steps, single_moves
+from solitaire_envs.runtime.steps import Steps, on_table, single_moves
 
 FAMILIES = ("building", "removal")
 
@@ -85,22 +83,14 @@ def _steps_of(family: RawFamily) -> ShownSteps:
         state=family.state,
         most_actions=MOVE_ROWS,
         are_listed=True,
-        deal=_on_table(single.deal),
-        open_episode=_on_table(single.open_episode),
+        deal=on_table(single.deal),
+        open_episode=on_table(single.open_episode),
         play=play,
         list_actions=list_actions,
         write_mask=_write_mask,
-        cleared=_on_table(single.cleared),
-        progress=_on_table(single.progress),
-        is_won=_on_table(single.is_won),
-        shuffle_hidden=_on_table(single.shuffle_hidden),
+        cleared=on_table(single.cleared),
+        progress=on_table(single.progress),
+        is_won=on_table(single.is_won),
+        shuffle_hidden=on_table(single.shuffle_hidden),
     )
     return ShownSteps(steps, Encoding(family.show, (SIZE,), np.int8, low=NONE, high=HIGH))
-
-
-def _on_table(function: Callable[..., Any]) -> Any:
-    @jitable
-    def of_state(state: Record, *arguments: object) -> object:
-        return function(state.table, *arguments)
-
-    return of_state

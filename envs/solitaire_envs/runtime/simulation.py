@@ -184,3 +184,14 @@ def observer(write: Callable[[Record, Array], None]) -> Callable[[Array, Array],
             write(states[i].state, observations[i])
 
     return driver(observe_all)
+
+
+@cache
+def counter(count: Callable[[Record], int]) -> Callable[[Array, Array], None]:
+    """(states, counts), for a `jitable` function of one state."""
+
+    def count_all(states: Array, counts: Array) -> None:
+        for i in range(len(states)):
+            counts[i] = count(states[i].state)
+
+    return driver(count_all)

@@ -164,3 +164,13 @@ def _varying_moves(rules: Rules) -> tuple[Callable[..., bool], Callable[..., Non
         return not is_empty(moves)
 
     return list_moves, write_sparse_mask
+
+
+def on_table(function: Callable[..., Any]) -> Any:
+    """A function of a table, as one of a state that holds it beside a list of rows."""
+
+    @jitable
+    def of_state(state: Record, *arguments: object) -> object:
+        return function(state.table, *arguments)
+
+    return of_state

@@ -11,10 +11,13 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from solitaire_agents.policies.neural.network import NEVER, Network
 
 Activation: TypeAlias = Callable[[], nn.Module]
+
+_ROUND_ROWS = 512  # in half precision, torch compiles a kernel for each new number of rows
 
 
 @dataclass(frozen=True)
@@ -71,14 +74,33 @@ class RowNetwork(Network):
 
     def weigh(self, menus: Menus) -> tuple[Tensor, Tensor]:
         table = self.embed_table(menus.tables)
-        scale = (1 + self.scale(table)).index_select(0, menus.owners)
-        shift = self.shift(table).index_select(0, menus.owners)
-        hidden = self.body(torch.addcmul(shift, self.embed_row(menus.rows), scale))
+        hidden = self._last_layer(table, menus.rows, menus.owners)
         cells = menus.owners * self.n_rows + menus.places
-        unused = table.new_full((table.size(0) * self.n_rows,), NEVER)
-        logits = unused.scatter(0, cells, self.logit(hidden)[:, 0]).view(-1, self.n_rows)
+        unused = hidden.new_full((table.size(0) * self.n_rows,), NEVER)
+        logits = unused.scatter(0, cells, _in_full_precision(self.logit, hidden)[:, 0]).view(-1, self.n_rows)
         chances = logits.detach().softmax(1).view(-1).index_select(0, cells)
-        return logits, self.value(torch.cat([table, _weighted_sums(menus, hidden, chances)], 1))
+        summary = self.value[:-1](torch.cat([table, _weighted_sums(menus, hidden, chances)], 1))
+        return logits, _in_full_precision(self.value[-1], summary)
+
+    def _last_layer(self, table: Tensor, rows: Tensor, owners: Tensor) -> Tensor:
+        """In the weights' precision."""
+        precision = self.logit.weight.dtype
+        if table.dtype == precision:
+            return self._layers(table, rows, owners)
+        spare = -rows.size(0) % _ROUND_ROWS
+        padded = self._layers(table, pad(rows.to(table.dtype), (0, 0, 0, spare)), pad(owners, (0, spare)))
+        return padded[: rows.size(0)].to(precision)
+
+    def _layers(self, table: Tensor, rows: Tensor, owners: Tensor) -> Tensor:
+        scale = (1 + self.scale(table)).index_select(0, owners)
+        shift = self.shift(table).index_select(0, owners)
+        return self.body(torch.addcmul(shift, self.embed_row(rows), scale))
+
+
+def _in_full_precision(layer: nn.Module, inputs: Tensor) -> Tensor:
+    """Also under `torch.autocast`, whose rounding would drown the small differences between logits or values."""
+    with torch.autocast(inputs.device.type, enabled=False):
+        return layer(inputs.to(layer.get_parameter("weight").dtype))
 
 
 def _weighted_sums(menus: Menus, rows: Tensor, weights: Tensor) -> Tensor:

@@ -25,25 +25,39 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 class NetworkScorer(Scorer):
-    """The logits of a module that returns those and values. It is asked only where there is a choice."""
+    """The logits of a module that returns those and values. It is asked only where there is a choice.
+
+    It uses one thread, so that the last bits of a score do not depend on the number of cores or workers.
+    """
 
     def __init__(self, module: Any) -> None:
         self.module = module
 
     def __call__(self, observations: Array, masks: Array) -> Array:
-        device = next(self.module.parameters()).device
         logits = np.zeros(masks.shape, np.float32)
-        choosing = np.flatnonzero(masks.sum(axis=1) > 1)
-        # One thread, so that the last bits of a score do not depend on the number of cores or workers.
         with torch.no_grad(), torch_threads(1):
-            for first in range(0, len(choosing), _CHUNK):
-                rows = choosing[first : first + _CHUNK]
-                logits[rows] = self.logits(torch.as_tensor(observations[rows], device=device)).cpu().numpy()
+            for rows, chunk in self._chunks(observations, np.flatnonzero(masks.sum(axis=1) > 1)):
+                logits[rows] = self.logits(chunk).cpu().numpy()
         return logits
 
     def logits(self, observations: Tensor) -> Tensor:
         return self.module(observations.float())[0]
 
+    def _chunks(self, observations: Array, rows: Array) -> Iterator[tuple[Array, Tensor]]:
+        device = next(self.module.parameters()).device
+        for first in range(0, len(rows), _CHUNK):
+            part = rows[first : first + _CHUNK]
+            yield part, torch.as_tensor(observations[part], device=device)
+
+
+class _ActorCriticScorer(NetworkScorer):
+    def assess(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        logits, values = np.zeros(masks.shape, np.float32), np.zeros((len(masks), 1), np.float32)
+        with torch.no_grad(), torch_threads(1):
+            for rows, chunk in self._chunks(observations, np.arange(len(masks))):
+                logits[rows], values[rows] = (each.cpu().numpy() for each in self.module(chunk.float()))
+        return logits, values[:, 0] * masks.any(axis=1)
+
 
 def network_policy(module: nn.Module, encoding: str, mask_repeats: bool) -> ScoringPolicy:
-    return ScoringPolicy(NetworkScorer(module), encoding, mask_repeats)
+    return ScoringPolicy(_ActorCriticScorer(module), encoding, mask_repeats)
