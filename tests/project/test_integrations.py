@@ -21,7 +21,7 @@ EXAMPLES = ROOT / "examples"
     [("sb3_maskable_ppo.py", "MaskablePPO"), ("curriculum.py", "MaskablePPO"), ("torch_ppo.py", "torch_ppo")],
 )
 def test_examples_that_end_in_an_evaluation(example, row):
-    assert re.search(rf"^{row} +\d+ +500 ", python(EXAMPLES / example, 8192).stdout, re.M)
+    assert re.search(rf"^{row}( •)? +\d+ +500 ", python(EXAMPLES / example, 8192).stdout, re.M)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from solitaire_agents.policies.llm import Conversation
 from solitaire_agents.policies.policy import RESIGN, TEXT, Policy
 from solitaire_envs import Simulator, TextPlay
 from solitaire_envs.core.errors import InputError, brief
-from solitaire_envs.core.game import Game
+from solitaire_envs.core.game import MENU, Game
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.jit.chance import stream_of, substreams
 from solitaire_envs.jit.compiling import Array
@@ -140,7 +140,7 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
     games = _Games(batch, keep_moves)
     shown = batch.show()
     act = _Turn(arena.game, policy, 0, deals, games.playing).ask(policy.start, arena.seeds_for(deals))
-    watch = IdleWatch(policy.standings(shown.observations)) if policy.standings else None
+    watch = IdleWatch(shown.observations) if policy.is_built_in and policy.encoding == MENU else None
     keep_rows = getattr(act, "keep_rows", None)
     sight = arena.sight_of(policy, batch)
     for step in itertools.count(1):
@@ -156,8 +156,8 @@ def _play_in_step(arena: Arena, policy: Policy, deals: Array, keep_moves: bool) 
             row = int(illegal.argmax())
             raise turn.illegal_action(batch, actions[row], row)
         games.note_step(illegal, shown.terminated, shown.truncated)
-        if watch and policy.standings:
-            watch.note(games.indices, policy.standings(shown.observations), games.moves)
+        if watch:
+            watch.note(games.indices, shown.observations, games.moves)
         if not games.playing.any():
             break
         if (keep_rows or not policy.needs_start) and games.playing.mean() < _KEEP_ALL_ABOVE:

@@ -1,27 +1,30 @@
-"""Resigning for a rule of thumb that has only the menu, and so cannot look ahead as the other heuristics do.
+"""Resigning for the built-in players of the menu, which cannot look ahead as the heuristics of single moves do.
 
-They resign where playing on to the cap would turn up no card, and end with as many cleared. This one plays on, and its
-game is then cut back to that point. So it wins the same games as in an env.
+Those resign where playing on to the cap would turn up no card, and end with as many cleared. These play on, and their
+games are then cut back to that point. So they win the same games as in an env.
 """
 
 import numpy as np
 
 from solitaire_agents.playing.outcomes import Played
 from solitaire_envs.jit.compiling import Array
+from solitaire_envs.menu.columns import ROWS, STANDING
 
-_LEAST_IDLE_MOVES = 100  # a game with fewer was still under way at the cap
+_LEAST_IDLE_MOVES = 50  # a game with fewer was still under way at the cap
 
 
 class IdleWatch:
     """Finds the move at which each game first reached the standing that it ended in."""
 
-    def __init__(self, standings: Array) -> None:
+    def __init__(self, menus: Array) -> None:
+        standings = menus[:, ROWS, STANDING]
         self._standings = standings.copy()
         games = np.arange(len(standings))
         self._changes = [(games, standings, np.zeros_like(games))]
 
-    def note(self, games: Array, standings: Array, moves: Array) -> None:
+    def note(self, games: Array, menus: Array, moves: Array) -> None:
         """For some games, after so many moves."""
+        standings = menus[:, ROWS, STANDING]
         has_changed = (standings != self._standings[games]).any(axis=1)
         self._standings[games] = standings
         self._changes.append((games[has_changed], standings[has_changed], moves[has_changed]))

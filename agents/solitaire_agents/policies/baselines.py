@@ -20,7 +20,7 @@ from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_
 from solitaire_envs.jit.machine import copy_of, scratch
 from solitaire_envs.jit.moves import NO_MOVE, move_set_type, write_mask
 from solitaire_envs.jit.seen import is_among
-from solitaire_envs.menu.columns import COLUMNS, ROWS, STANDING
+from solitaire_envs.menu.columns import COLUMNS, ROWS
 from solitaire_envs.runtime.checks import check_arrays, check_rows, packed
 
 
@@ -154,12 +154,7 @@ def heuristic_policy(game: Game, options: Options) -> Policy:
     policy = ScoringPolicy(_RowScorer(strategy.row_scores), MENU, mask_repeats=True)
     policy.name = HeuristicPolicy.name
     policy.version = HeuristicPolicy.version
-    policy.standings = _standings
     return policy
-
-
-def _standings(menus: Array) -> Array:
-    return menus[:, ROWS, STANDING]
 
 
 class _RowScorer(Scorer):

@@ -54,9 +54,6 @@ class Policy:
     """How many games a policy that is not `batched` plays at once, on threads."""
     may_resign = False
     """Whether a built-in policy may answer RESIGN. An env takes no such action, so only `resigning` sets it."""
-    standings: Callable[[Array], Array] | None = None
-    """For a heuristic that cannot tell when to resign: from observations, a row of values for each game that change
-    just when a card turns up or is cleared."""
     group: str | None = None
     """Policies of one group count as seeds of one method."""
     files: tuple[Path, ...] = ()

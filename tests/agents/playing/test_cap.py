@@ -1,5 +1,7 @@
 """The cap on single moves, where one step makes several."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -50,4 +52,13 @@ def test_the_rule_of_thumb_resigns_where_it_would_idle_to_the_cap_and_wins_the_s
     assert (ours.outcomes["truncated"] | ours.outcomes["resigned"] == theirs.outcomes["truncated"]).all()
     assert (ours.outcomes[["won", "cards_cleared"]] == theirs.outcomes[["won", "cards_cleared"]]).all()
     for line, whole in zip(ours.lines(), theirs.lines(), strict=True):
-        assert line.tolist() == whole[: len(line)].tolist() and (len(line) == len(whole) or len(line) <= 900)
+        assert line.tolist() == whole[: len(line)].tolist() and (len(line) == len(whole) or len(line) <= 950)
+
+
+def test_random_rows_resign_where_they_idle_and_a_users_policy_never_does():
+    built_in = load_policy("random,encoding=menu")
+    users = SimpleNamespace(start=built_in.start, encoding="menu")
+    outcomes = evaluate("roslin", {"theirs": users}, "validation:100", baseline=built_in).outcomes
+    ours, theirs = outcomes["random,encoding=menu"], outcomes["theirs"]
+    assert ours["truncated"].sum() <= 2 < theirs["truncated"].sum() and not theirs["resigned"].any()
+    assert (ours[["won", "cards_cleared"]] == theirs[["won", "cards_cleared"]]).all()
