@@ -15,6 +15,18 @@ from solitaire_envs.core.options import Options
 
 
 def bundled_agent(game: Game, options: Options) -> Path | None:
+    """That of `pretrained`. A described game gets the general evaluator, unless a network learned its very rules."""
+    general = general_evaluator(game)
+    return general if general and not has_own_agent(game, options) else nearest_network(game, options)
+
+
+def general_evaluator(game: Game) -> Path | None:
+    """The run of evolution that learned many games of a described game's family."""
+    strategy = strategy_for(game)
+    return strategy.folder / "general" if strategy.tuning and strategy.folder else None
+
+
+def nearest_network(game: Game, options: Options) -> Path | None:
     """Of the agents that learned this game under any options, the one whose options were the nearest."""
     options = game.resolve(options)
     agents = _agents_of(game)

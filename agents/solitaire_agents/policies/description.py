@@ -20,7 +20,7 @@ Rate = Annotated[float, Field(strict=True, ge=0, le=1)]
 
 class _Recipe(BaseModel):
     game: StoredGame | list[StoredGame]
-    algorithm: Literal["ppo", "afterstate"]
+    algorithm: Literal["ppo", "afterstate", "evolution"]
     options: dict[str, Any]
     seed: StrictInt
     validation_deals: str

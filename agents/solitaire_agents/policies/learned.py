@@ -7,8 +7,7 @@ import numpy as np
 
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.scoring import Scorer, ScoringPolicy
-from solitaire_agents.policies.searching import Evaluator, SearchingPolicy
-from solitaire_agents.policies.solved_games import SOLVING_NODES
+from solitaire_agents.policies.searching import Evaluator, SearchingPolicy, searching_further
 from solitaire_agents.search.defaults import planning_for, single_moves
 from solitaire_agents.search.value_network import aligned, weights_shape
 from solitaire_envs.core.errors import InputError, whole_number
@@ -44,8 +43,7 @@ def learned_policy(
 
     policy: Policy
     if further:
-        nodes = planning_for(game).nodes if hides_cards else SOLVING_NODES
-        policy = SearchingPolicy(game, options, evaluator, max(nodes, evaluator.reach), with_solver=True)
+        policy = searching_further(game, options, evaluator)
         policy.mask_repeats = looks_one_move_ahead
     elif looks_one_move_ahead:
         policy = _one_move_policy(SearchingPolicy(game, options, evaluator, nodes))

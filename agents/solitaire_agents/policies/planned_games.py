@@ -146,7 +146,7 @@ class PlannedGames:
         endgame_finder(self.planning)(self.plans, states, rows, is_settled)
         for i in np.flatnonzero(is_settled):
             row = rows[i]
-            solution = solve_state(self.game, states[i : i + 1], SOLVING_NODES)
+            solution = solve_state(self.game, states[i : i + 1], self.planning.endgame_nodes)
             self._adopt(row, solution)
             is_settled[i] = solution.verdict != UNKNOWN
             if solution.actions:

@@ -22,7 +22,7 @@ _NO_WEIGHTS = np.zeros((0, 0), np.float32)
 
 
 class Evaluator(NamedTuple):
-    """What the planner values positions by: the weights of a network of some width, or else the game's formula."""
+    """What the planner values positions by: the weights of a network of some width, or else those of the formula."""
 
     weights: Array
     width: int
@@ -87,6 +87,12 @@ class SearchingPolicy(Policy):
             self.nodes = whole_number(key, value)
         else:
             super().adjust(key, value)
+
+
+def searching_further(game: Game, options: Options, evaluator: Evaluator) -> SearchingPolicy:
+    """With the budget of `pretrained+search`."""
+    nodes = planning_for(game).nodes if game.hides_cards(options) else SOLVING_NODES
+    return SearchingPolicy(game, options, evaluator, max(nodes, evaluator.reach), with_solver=True)
 
 
 def search_policy(game: Game, options: Options) -> SearchingPolicy:

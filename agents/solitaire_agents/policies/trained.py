@@ -13,6 +13,7 @@ from solitaire_agents.policies.fit import has_same_tokens, looks_alike
 from solitaire_agents.policies.history import History, Learned, Training, label_of
 from solitaire_agents.policies.learned import learned_policy, learned_shapes
 from solitaire_agents.policies.policy import Policy
+from solitaire_agents.policies.tuned import tuned_policy, tuned_shapes
 from solitaire_agents.support.errors import naming
 from solitaire_agents.support.stored import fields_of, read_tensors
 from solitaire_envs.core.deals import as_list
@@ -24,6 +25,7 @@ from solitaire_envs.registry import find_game
 
 GENERALIST = "generalist"
 GENERALIST_FOLDER = Path(__file__).with_name(GENERALIST)
+_PLANNERS = {"afterstate": (learned_shapes, learned_policy), "evolution": (tuned_shapes, tuned_policy)}
 
 
 def games_in(recipe: Mapping[str, Any]) -> list[Any]:
@@ -57,6 +59,8 @@ def reads_alike(recipe: Mapping[str, Any], game: Game) -> bool:
     learned_in = Learned(games_in(recipe)[0], None).game
     if recipe["algorithm"] == "ppo":
         return looks_alike(learned_in, game, recipe.get("encoding", "cards"))
+    if recipe["algorithm"] == "evolution":
+        return learned_in is not None and learned_in.rules is game.rules
     return has_same_tokens(learned_in, game)
 
 
@@ -83,7 +87,7 @@ def load_trained(
     """The agent in `folder`, playing the `wanted` game under `options` if they are given.
 
     `network` is the class, or its address, of a run that trained the user's own. A folder never makes us import one.
-    With `further`, a value network guides a deeper search.
+    With `further`, a planner searches as `pretrained+search` does.
     """
     training, recipe = read_training(folder), read_description(folder)["recipe"]
     weights = read_weights(folder, training)
@@ -102,17 +106,20 @@ def load_trained(
         raise InputError(f"{folder} trained one of the built-in networks, so it takes no setting `network`.")
     if recipe["algorithm"] == "ppo":
         if further:
-            raise InputError(f"{folder} holds no value network, so it cannot guide a search.")
+            raise InputError(
+                f"{folder} was trained by PPO, and only a run of afterstate or evolution can guide a search."
+            )
         policy = _load_network(folder, game, recipe, weights, network)
     else:
-        rules = training.options
-        if wanted is not None and options is not None and has_same_tokens(game, wanted):
+        shapes_of, planner_of = _PLANNERS[recipe["algorithm"]]
+        rules = game.resolve(training.options)
+        if wanted is not None and options is not None and reads_alike(recipe, wanted):
             game, rules = wanted, options
         with _blaming(folder / DESCRIPTION):
-            shapes = learned_shapes(game, recipe)
+            shapes = shapes_of(game, recipe)
         _check_fit(folder, weights, {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}, None)
         with _blaming(folder / DESCRIPTION):
-            policy = learned_policy(game, rules, recipe, weights, further)
+            policy = planner_of(game, rules, recipe, weights, further)
     policy.training = training
     return policy
 

@@ -105,8 +105,10 @@ class Planning:
     """(state): the share of a win that has been achieved, from 0 to 1. A recipe's `consolation` needs it."""
     knows_all: Callable[[Record], bool] | None = None
     """(state): whether the player has seen every card that was hidden. From then on the solver can play."""
+    endgame_nodes: int = 200_000
+    """The solver's budget for that."""
     formula: Callable[[Record, int, Array], float] | None = None
-    """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty unless they are tuned."""
+    """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty in `search`."""
 
 
 def moves_of(planning: Planning) -> Moves:

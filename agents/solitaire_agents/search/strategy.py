@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents.search.planning import Planning
+from solitaire_agents.search.tuning import Tuning
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import Game, Rules
 from solitaire_envs.jit.compiling import Array, Record
@@ -47,6 +48,8 @@ class Strategy:
     """The game's own tokens and moves for the planner. Without them, it works from the `cards` encoding."""
     vocabulary: str = ""
     """Names the tokens, where games with the same `Rules` use different ones. Weights carry over only within one."""
+    tuning: Tuning | None = None
+    """For a family of described games: how its general evaluator changes the formula."""
     folder: Path | None = None
     """Holds the bundled agents as `agents/NAME/`, and the shipped verdicts as `verdicts/NAME.json`."""
 

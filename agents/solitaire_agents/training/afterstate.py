@@ -18,10 +18,12 @@ from solitaire_agents.search.planner import efforts_for, new_tree, room_for
 from solitaire_agents.search.planning import TOKENS
 from solitaire_agents.search.value_network import aligned, initial_weights
 from solitaire_agents.solvers.jobs import solve_state
-from solitaire_agents.training.afterstate_games import FIRST_VARIANCE, GAME, TD_SETTINGS, adam_step, drivers, step_type
 from solitaire_agents.training.learner import Tensors
+from solitaire_agents.training.self_play import GAME, game_drivers, step_type
 from solitaire_agents.training.settings.afterstate import AfterstateRecipe
+from solitaire_agents.training.temporal_difference import FIRST_VARIANCE, TD_SETTINGS, adam_step, td_learner
 from solitaire_envs.core.errors import InputError
+from solitaire_envs.core.game import Game
 from solitaire_envs.jit.chance import stream_of, substreams
 from solitaire_envs.jit.compiling import Array, records
 from solitaire_envs.jit.seen import histories
@@ -55,8 +57,9 @@ class AfterstateLearner:
             self._moments["momentum"] = np.zeros(self._weights.size, np.float32)
             self._moments["variance"] = np.full(self._weights.size, FIRST_VARIANCE, np.float32)
         self._players_weights = aligned(self._weights)
-        self.policy()  # refuses a game that cannot be planned
-        self._drivers = drivers(rules, self.game.encodings["cards"], planning, recipe.width)
+        self.policy(self.game)  # refuses a game that cannot be planned
+        self._drivers = game_drivers(rules, self.game.encodings["cards"], planning, recipe.width)
+        self._learn_from = td_learner(planning, recipe.width)
         self._nodes = recipe.nodes if recipe.training_nodes is None else recipe.training_nodes
         longest = recipe.max_episode_steps or self.game.step_cap(recipe.options)
         self._trajectories = records(2 * _BATCH * longest, step_type(rules)).reshape(2, _BATCH, longest)
@@ -127,14 +130,14 @@ class AfterstateLearner:
         settings["consolation"] = self.recipe.consolation * (1 - progress)
         if self.recipe.optimizer == "sgd":
             settings["rate"] = rate
-            return self._drivers.learn(trajectories, games, tokens, self._weights, self._weights, settings)
+            return self._learn_from(trajectories, games, tokens, self._weights, self._weights, settings)
         settings["rate"] = 1.0
         gradient = aligned(np.zeros_like(self._weights))
         momentum, variance = self._moments.values()
         squared_error = 0.0
         for first in range(0, len(games), _GAMES_IN_AN_ADAM_STEP):
             rows = slice(first, first + _GAMES_IN_AN_ADAM_STEP)
-            squared_error += self._drivers.learn(
+            squared_error += self._learn_from(
                 trajectories[rows], games[rows], tokens, self._weights, gradient, settings
             )
             adam_step(self._weights.reshape(-1), gradient.reshape(-1), momentum, variance, rate)
@@ -145,8 +148,8 @@ class AfterstateLearner:
             if line := solve_state(self.game, states[i : i + 1], _DEMONSTRATION_NODES).actions:
                 self._drivers.demonstrate(states[i:], trajectories[i:], games[i:], np.array(line))
 
-    def policy(self) -> Policy:
-        return learned_policy(self.game, self.recipe.options, self.recipe.model_dump(), {NETWORK: self._weights})
+    def policy(self, game: Game) -> Policy:
+        return learned_policy(game, self.recipe.options, self.recipe.model_dump(), {NETWORK: self._weights})
 
     def weights(self) -> Tensors:
         return {NETWORK: self._weights.copy()}

@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from solitaire_agents.policies.bundled import bundled_agent
+from solitaire_agents.policies.bundled import general_evaluator, nearest_network
 from solitaire_agents.policies.description import as_ranges, read_description
 from solitaire_agents.policies.history import History, Training
 from solitaire_agents.policies.trained import (
@@ -87,8 +87,9 @@ def _read_first_weights(recipe: Recipe, init: str) -> FirstWeights:
     game = recipe.games()[0]
     folder = GENERALIST_FOLDER if init.lower() == GENERALIST else real_path(init)
     if init.lower() == "pretrained":
-        if (bundled := bundled_agent(game, recipe.options)) is None:
-            raise InputError(f"{game.title} has no bundled agent for init to start from.")
+        bundled = general_evaluator(game) if recipe.algorithm == "evolution" else nearest_network(game, recipe.options)
+        if bundled is None:
+            raise InputError(f"{game.title} has no bundled agent of algorithm = {recipe.algorithm!r} to start from.")
         folder = bundled
     training = read_training(folder)
     theirs = read_description(folder)["recipe"]

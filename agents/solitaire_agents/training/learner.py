@@ -5,6 +5,7 @@ from typing import Protocol, TypeAlias
 
 from solitaire_agents.policies.history import History
 from solitaire_agents.policies.policy import Policy
+from solitaire_envs.core.game import Game
 from solitaire_envs.jit.compiling import Array
 
 Tensors: TypeAlias = dict[str, Array]
@@ -14,8 +15,8 @@ class Learner(Protocol):
     def advance(self, done: int) -> tuple[int, dict[str, float]]:
         """Train on from step `done`, for a second or so or to the end of the run. Returns its steps, and metrics."""
 
-    def policy(self) -> Policy:
-        """Plays with the current weights."""
+    def policy(self, game: Game) -> Policy:
+        """Plays one of the recipe's games with the current weights."""
 
     def weights(self) -> Tensors:
         """A copy of what the policy needs."""

@@ -18,10 +18,12 @@ from solitaire_agents.support.progress import progress_bar
 from solitaire_agents.support.stopwatch import timing
 from solitaire_agents.training import run_folder
 from solitaire_agents.training.afterstate import AfterstateLearner
+from solitaire_agents.training.evolution import EvolutionLearner
 from solitaire_agents.training.inputs import Inputs, read_inputs
 from solitaire_agents.training.learner import Learner
 from solitaire_agents.training.recipe import read_recipe
 from solitaire_agents.training.settings.afterstate import AfterstateRecipe
+from solitaire_agents.training.settings.evolution import EvolutionRecipe
 from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief
@@ -160,7 +162,7 @@ class _Run:
         """Validate and save. The row has the means of the `recent` metrics."""
         saved = self.saved
         row = {"steps": saved.steps, "seconds": round(saved.seconds, 2)}
-        row |= self._validate([self.learner.policy()] * len(self.arenas))
+        row |= self._validate([self.learner.policy(arena.game) for arena in self.arenas])
         row |= _mean_of(recent)
         row["cpu_seconds"] = round(saved.cpu_seconds, 2)
         saved.metrics.append(row)
@@ -195,6 +197,8 @@ def _learner_for(recipe: Recipe) -> Learner:
         from solitaire_agents.training.ppo.learner import PpoLearner  # it imports torch
 
         return PpoLearner(recipe)
+    if isinstance(recipe, EvolutionRecipe):
+        return EvolutionLearner(recipe)
     assert isinstance(recipe, AfterstateRecipe)
     return AfterstateLearner(recipe)
 

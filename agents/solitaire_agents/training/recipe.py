@@ -12,6 +12,7 @@ from solitaire_agents.policies.description import read_description
 from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER
 from solitaire_agents.support.shipping import split_address
 from solitaire_agents.training.settings.afterstate import AfterstateRecipe
+from solitaire_agents.training.settings.evolution import EvolutionRecipe
 from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_agents.training.settings.shared import Recipe
 from solitaire_envs.core.errors import InputError, brief, one_of, unknown
@@ -21,7 +22,7 @@ from solitaire_envs.core.toml import parse_toml
 from solitaire_envs.core.user_code import real_path
 from solitaire_envs.registry import stored_form
 
-ALGORITHMS: dict[str, type[Recipe]] = {"ppo": PpoRecipe, "afterstate": AfterstateRecipe}
+ALGORITHMS: dict[str, type[Recipe]] = {"ppo": PpoRecipe, "afterstate": AfterstateRecipe, "evolution": EvolutionRecipe}
 
 
 def bundled_recipes() -> dict[str, Path]:
@@ -60,8 +61,10 @@ def _resolved_games(recipe: Recipe) -> dict[str, Any]:
     every_rules = [game.resolve(recipe.options) for game in games]
     if len(games) == 1:
         return {"game": stored_form(games[0]), "options": every_rules[0]}
-    if getattr(recipe, "encoding", None) not in SHARED_ENCODINGS:
-        raise InputError('A recipe for several games needs algorithm = "ppo" and encoding = "menu" or "raw".')
+    if not isinstance(recipe, EvolutionRecipe) and getattr(recipe, "encoding", None) not in SHARED_ENCODINGS:
+        raise InputError(
+            'A recipe for several games needs algorithm = "evolution", or "ppo" with encoding = "menu" or "raw".'
+        )
     return {"game": list(map(stored_form, games)), "options": {name: every_rules[0][name] for name in recipe.options}}
 
 

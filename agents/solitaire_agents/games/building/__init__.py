@@ -6,10 +6,11 @@ from pathlib import Path
 from solitaire_agents.games.building import card_tokens, run_tokens
 from solitaire_agents.games.building.card_tokens import describe_cards
 from solitaire_agents.games.building.formula import formula, progress
-from solitaire_agents.games.building.moves import MOVES
+from solitaire_agents.games.building.moves import MOVES, knows_all
 from solitaire_agents.games.building.rule_of_thumb import row_scores
 from solitaire_agents.games.building.run_tokens import describe_runs
 from solitaire_agents.games.building.solver import solve_building
+from solitaire_agents.games.building.tuning import TUNING
 from solitaire_agents.search.planning import Planning
 from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.core.game import Game
@@ -44,11 +45,14 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
         hopeless=0.7,
         patience=4,
         progress=progress,
+        knows_all=knows_all,
+        endgame_nodes=30_000,
     )
     return Strategy(
         row_scores=row_scores,
         planning=planning,
         vocabulary=vocabulary,
+        tuning=TUNING,
         solver=solve_building,
         solver_nodes=3_000_000,
         folder=Path(__file__).parent,

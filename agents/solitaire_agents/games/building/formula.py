@@ -4,14 +4,18 @@ from enum import IntEnum
 
 import numpy as np
 
+from solitaire_agents.games.building.details import passes_left, weigh_details
+from solitaire_agents.games.building.moves import knows_all
 from solitaire_envs.core.game import Game
+from solitaire_envs.games.building.candidates import deals_freely
 from solitaire_envs.games.building.compound import moves_singly
-from solitaire_envs.games.building.knowledge import cards_to_uncover, count_face_down
+from solitaire_envs.games.building.knowledge import cards_to_uncover
 from solitaire_envs.games.building.ranks import MOVE_ANY, accepted_by
 from solitaire_envs.games.building.survey import SURVEY, Count, survey_pile, survey_piles
 from solitaire_envs.games.building.table import (
     EMPTY_TAKES_ANY,
     STOCK_TO_PILES,
+    STOCK_TO_WASTE,
     TALON,
     can_refill,
     card_at,
@@ -19,12 +23,10 @@ from solitaire_envs.games.building.table import (
     covered_in_reserve,
     end_of,
     first_face_up,
+    size_of,
     start_of,
     stock_goes_to_piles,
-    stock_is_hidden,
-    stock_size,
 )
-from solitaire_envs.games.waste import has_pass_left
 from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
 from solitaire_envs.jit.machine import count_bits, scratch
 
@@ -45,7 +47,7 @@ class Term(IntEnum):
     GAPS = 9  # each by what the rules let it do
     LOW_BOTTOMS = 10
     IN_CELLS = 11  # cards there, and the free ones of the reserve
-    IN_TALON = 12  # cards of the waste in the last pass; before it, half of all
+    IN_TALON = 12  # its cards, which weigh the more the fewer passes are left
     # What could be done next, which a player has to weigh because it cannot search past a reveal.
     CAN_MOVE = 13  # bases that a pile or a foundation takes
     CAN_TURN_UP = 14  # of those, the ones on a face-down card
@@ -59,40 +61,43 @@ class Kind(IntEnum):
 
     OPEN = 0
     OPEN_RUNS = 1  # where whole runs go up
-    FORTY_THIEVES = 2  # and all games that are of no other kind
-    EASTHAVEN = 3  # the stock is dealt onto the piles
-    SPIDER = 4  # whole runs go up
-    YUKON = 5  # any group moves
-    SCORPION = 6  # both
+    FORTY_THIEVES = 2  # limited passes through the stock
+    KLONDIKE = 3  # unlimited ones
+    CASTLES = 4  # no stock, as in Castles in Spain
+    EASTHAVEN = 5  # the stock is dealt onto the piles
+    SPIDER = 6  # whole runs go up
+    YUKON = 7  # any group moves
+    SCORPION = 8  # both
 
 
-# In tenths of log-odds. The last four columns were tuned on training deals of games of the suite `seen`, and
-# benchmarks/tune_formula.py tunes one further. Some reward disorder: a move not yet made is an option still open.
+# In tenths of log-odds. They were chosen in games of the suite `wide_seen`. Some reward disorder: a move not yet made
+# is an option still open. Runs of evolution store their changes to these weights.
 # fmt: off
 _TENTHS = {
-    #                     OPEN   OPEN_RUNS  FORTY_THIEVES  EASTHAVEN  SPIDER  YUKON   SCORPION
-    Term.CLEARED:        ( 1.0,   0.5,       1.0,           1.6,       0.4,    0.45,   0.9),
-    Term.FACE_DOWN:      (-3.0,  -2.0,      -3.0,          -5.0,      -4.5,   -4.0,   -5.0),
-    Term.HEAPED:         (-0.1,   0.0,      -0.1,          -0.1,       0.0,   -0.25,  -0.2),
-    Term.COVERING:       (-0.3,  -0.2,      -0.3,          -1.5,      -0.5,    0.0,   -0.4),
-    Term.BREAKS:         (-1.0,  -2.0,      -1.0,          -0.6,      -0.7,    1.2,   -0.2),
-    Term.RISES:          (-0.3,  -0.2,      -0.3,          -0.6,      -0.4,   -0.1,   -0.3),
-    Term.OFF_SUIT:       (-0.1,  -1.0,      -0.1,           0.6,      -1.3,   -0.5,    0.3),
-    Term.OVER_OWN_SUIT:  (-0.4,   0.0,      -0.4,           0.0,       0.1,    0.0,   -0.2),
-    Term.OVER_WANTED:    (-0.3,   0.0,      -0.3,          -0.1,      -0.1,    0.1,   -0.3),
-    Term.GAPS:           ( 2.0,   3.0,       2.0,          -1.5,       2.0,   -1.6,    0.4),
-    Term.LOW_BOTTOMS:    (-0.05, -0.02,     -0.05,          0.0,       0.07,   0.06,   0.0),
-    Term.IN_CELLS:       (-1.5,  -2.0,      -1.5,          -1.5,      -2.0,   -1.5,   -1.5),
-    Term.IN_TALON:       (-1.5,  -2.0,      -1.5,          -1.5,      -2.0,   -1.5,   -1.5),
-    Term.CAN_MOVE:       ( 0.0,   0.0,       0.0,           0.2,       0.3,    0.9,    1.2),
-    Term.CAN_TURN_UP:    ( 0.0,   0.0,       0.0,           1.0,       0.8,    0.35,  -0.5),
-    Term.OVER_ALL_HOSTS: ( 0.0,   0.0,       0.0,          -0.1,       0.2,   -0.9,   -1.1),
-    Term.CAN_MOVE_NEXT:  ( 0.0,   0.0,       0.0,           0.8,       0.5,    0.5,    1.0),
-    Term.OUTS:           ( 0.0,   0.0,       0.0,          -0.1,       0.2,    0.4,    0.1),
+    #                     OPEN   OPEN_RUNS FORTY_THIEVES KLONDIKE CASTLES EASTHAVEN SPIDER YUKON  SCORPION
+    Term.CLEARED:        ( 1.0,   0.5,      1.0,          0.0,     0.3,    1.6,      0.4,   0.45,  0.9),
+    Term.FACE_DOWN:      (-3.0,  -2.0,     -3.0,         -3.0,    -3.0,   -5.0,     -4.5,  -4.0,  -5.0),
+    Term.HEAPED:         (-0.1,   0.0,     -0.1,         -0.1,     0.3,   -0.1,      0.0,  -0.25, -0.2),
+    Term.COVERING:       (-0.3,  -0.2,     -0.3,         -0.3,    -0.3,   -1.5,     -0.5,   0.0,  -0.4),
+    Term.BREAKS:         (-1.0,  -2.0,     -1.0,         -1.0,    -1.0,   -0.6,     -0.7,   1.2,  -0.2),
+    Term.RISES:          (-0.3,  -0.2,     -0.3,         -0.3,    -0.3,   -0.6,     -0.4,  -0.1,  -0.3),
+    Term.OFF_SUIT:       (-0.1,  -1.0,     -0.1,         -0.1,    -0.1,    0.6,     -1.3,  -0.5,   0.3),
+    Term.OVER_OWN_SUIT:  (-0.4,   0.0,     -0.4,         -0.4,    -0.4,    0.0,      0.1,   0.0,  -0.2),
+    Term.OVER_WANTED:    (-0.3,   0.0,     -0.3,         -0.3,    -0.3,   -0.1,     -0.1,   0.1,  -0.3),
+    Term.GAPS:           ( 2.0,   3.0,      2.0,          2.0,     4.0,   -1.5,      2.0,  -1.6,   0.4),
+    Term.LOW_BOTTOMS:    (-0.05, -0.02,    -0.05,        -0.05,   -0.05,   0.0,      0.07,  0.06,  0.0),
+    Term.IN_CELLS:       (-1.5,  -2.0,     -1.5,         -1.5,    -4.0,   -1.5,     -2.0,  -1.5,  -1.5),
+    Term.IN_TALON:       (-1.5,  -2.0,     -1.5,          0.1,    -1.5,   -1.5,     -2.0,  -1.5,  -1.5),
+    Term.CAN_MOVE:       ( 0.0,   0.0,      0.0,          0.5,     1.0,    0.2,      0.3,   0.9,   1.2),
+    Term.CAN_TURN_UP:    ( 0.0,   0.0,      0.0,          1.0,     1.0,    1.0,      0.8,   0.35, -0.5),
+    Term.OVER_ALL_HOSTS: ( 0.0,   0.0,      0.0,          0.0,     0.0,   -0.1,      0.2,  -0.9,  -1.1),
+    Term.CAN_MOVE_NEXT:  ( 0.0,   0.0,      0.0,          0.0,     0.0,    0.8,      0.5,   0.5,   1.0),
+    Term.OUTS:           ( 0.0,   0.0,      0.0,          0.0,     0.0,   -0.1,      0.2,   0.4,   0.1),
 }
 # fmt: on
 WEIGHTS = np.array([[_TENTHS[term][kind] for term in Term] for kind in Kind], np.float32)
 _TENTH = 0.1
+_TERMS = len(Term)
 
 _LIMITED_GAP = 0.2  # the worth of a gap that not every card may enter, or that a deal or a refill will cover
 _GAP_FOR_SINGLE_CARDS = 1.5  # where runs can only be carried
@@ -107,11 +112,17 @@ def _worth_of_a_gap(state: Record) -> float:
 
 
 @jitable
+def _burden_of_talon(state: Record) -> float:
+    if state.passes == 1:
+        return float(state.drawn)
+    return size_of(state, TALON) / (1 + passes_left(state) if state.passes else 2)
+
+
+@jitable
 def _weigh_order(state: Record, survey: Record, weights: Array) -> float:
     counts = survey.counts
     in_reserve = start_of(state, TALON) - start_of(state, state.n_piles)
     covered = covered_in_reserve(state)
-    in_talon = (state.drawn + stock_size(state)) / 2 if has_pass_left(state) else state.drawn
     return (
         weights[Term.CLEARED] * state.cleared
         + weights[Term.FACE_DOWN] * (counts[Count.FACE_DOWN] + covered)
@@ -125,7 +136,7 @@ def _weigh_order(state: Record, survey: Record, weights: Array) -> float:
         + weights[Term.GAPS] * counts[Count.GAPS] * _worth_of_a_gap(state)
         + weights[Term.LOW_BOTTOMS] * counts[Count.LOW_BOTTOMS]
         + weights[Term.IN_CELLS] * (state.n_cells - count_free_cells(state) + in_reserve - covered)
-        + weights[Term.IN_TALON] * in_talon
+        + weights[Term.IN_TALON] * _burden_of_talon(state)
     )
 
 
@@ -190,20 +201,30 @@ def kind_of(state: Record) -> int:
         return Kind.SCORPION.value if state.by_runs else Kind.YUKON.value
     if state.by_runs:
         return Kind.SPIDER.value
-    return Kind.EASTHAVEN.value if state.stock == STOCK_TO_PILES else Kind.FORTY_THIEVES.value
+    if state.stock == STOCK_TO_WASTE:
+        return Kind.KLONDIKE.value if deals_freely(state) else Kind.FORTY_THIEVES.value
+    return Kind.EASTHAVEN.value if state.stock == STOCK_TO_PILES else Kind.CASTLES.value
+
+
+@jitable
+def open_kind_of(state: Record) -> int:
+    """Once every card is known."""
+    return Kind.OPEN_RUNS.value if state.by_runs else Kind.OPEN.value
 
 
 @subroutine
-def formula(state: Record, move: int, trial: Array) -> float:
-    """The log-odds of winning. A row of `trial`, if it has one, stands in for the weights of the game's kind."""
-    if count_face_down(state) == 0 and not stock_is_hidden(state):
-        return tidiness(state, WEIGHTS[Kind.OPEN_RUNS.value if state.by_runs else Kind.OPEN.value])
-    weights = trial[0] if len(trial) else WEIGHTS[kind_of(state)]
-    if not _counts_prospects(weights):
+def formula(state: Record, move: int, learned: Array) -> float:
+    """The log-odds of winning. `learned` is empty, or has weights for before and after every card is known."""
+    is_open = knows_all(state)
+    weights = learned[int(is_open)] if len(learned) else WEIGHTS[open_kind_of(state) if is_open else kind_of(state)]
+    if not (len(learned) or _counts_prospects(weights)):
         return tidiness(state, weights)
     survey = scratch(SURVEY)
     survey_piles(state, survey)
-    return _TENTH * (_weigh_order(state, survey, weights) + _weigh_prospects(state, survey, weights))
+    tenths = _weigh_order(state, survey, weights) + _weigh_prospects(state, survey, weights)
+    if len(learned):
+        tenths += weigh_details(state, move, survey, weights[_TERMS:])
+    return _TENTH * tenths
 
 
 @jitable

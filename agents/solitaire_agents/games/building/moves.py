@@ -6,7 +6,7 @@ waste when that card shows. So every legal action is a move too. Safe cards and 
 
 from solitaire_agents.search.planning import ACTION_BITS, AFTERSTATE, PASSING, SCORED, Moves, last_action
 from solitaire_envs.core.cards import SUITS, bit, suit_of
-from solitaire_envs.games.building.candidates import CANDIDATES, list_candidates
+from solitaire_envs.games.building.candidates import CANDIDATES, deals_freely, list_candidates
 from solitaire_envs.games.building.compound import (
     LINE,
     after_drawing,
@@ -166,6 +166,9 @@ def candidates(state: Record, out: Array) -> int:
     if forced != NO_MOVE:
         out[0] = action_of(state, forced)
         return 1
+    if deals_freely(state) and stock_is_hidden(state):  # it costs nothing to look through the stock first
+        out[0] = deal_action(state)
+        return 1
     listed = unwritten(CANDIDATES)
     list_candidates(state, ALL_PILES, _unbuilt_cards(state) if state.take_back else 0, True, listed)
     count = 0
@@ -233,6 +236,11 @@ def arrange(state: Record, move: int, outcome: int) -> None:
 def key(state: Record) -> int:
     """The order of the piles counts only if the player knows which card each will be dealt."""
     return position_key(state, stock_goes_to_piles(state) and state.open_cards)
+
+
+@jitable
+def knows_all(state: Record) -> bool:
+    return count_face_down(state) == 0 and not stock_is_hidden(state)
 
 
 MOVES = Moves(

@@ -7,6 +7,7 @@ from solitaire_agents.games.removal.moves import MOVES, knows_all
 from solitaire_agents.games.removal.rule_of_thumb import row_scores
 from solitaire_agents.games.removal.solver import solve_removal
 from solitaire_agents.games.removal.tokens import GROUPS, WORDS, describe
+from solitaire_agents.games.removal.tuning import TUNING
 from solitaire_agents.search.planning import Planning
 from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.games.removal.game import RULES
@@ -25,6 +26,7 @@ _STRATEGY = Strategy(
         progress=progress,
         knows_all=knows_all,
     ),
+    tuning=TUNING,
     solver=solve_removal,
     solver_nodes=10_000_000,
     folder=Path(__file__).parent,

@@ -46,7 +46,7 @@ class Kind(IntEnum):
     PAIRS_AND_PASSES = 2  # every card will be known after this pass, so it pays to put doubtful moves off
 
 
-# In tenths of log-odds. They were chosen on training deals, and benchmarks/tune_formula.py tunes a column further.
+# In tenths of log-odds. They were chosen on training deals. Runs of evolution store their changes to these weights.
 # fmt: off
 _TENTHS = {
     #                     HEAPS   PAIRS   PAIRS_AND_PASSES
@@ -69,11 +69,16 @@ _LEAST_PARTNERS = 0.5  # keeps the strain of a card that has none finite
 
 
 @jitable
-def kind_of(state: Record) -> int:
+def first_kind_of(state: Record) -> int:
+    """In the first pass."""
     if state.n_heaps:
         return Kind.HEAPS.value
-    will_know_all = state.passes != 1 and state.pass_number <= 1 and not state.covered_down
-    return Kind.PAIRS_AND_PASSES.value if will_know_all else Kind.PAIRS.value
+    return Kind.PAIRS_AND_PASSES.value if state.passes != 1 and not state.covered_down else Kind.PAIRS.value
+
+
+@jitable
+def later_kind_of(state: Record) -> int:
+    return Kind.HEAPS.value if state.n_heaps else Kind.PAIRS.value
 
 
 @jitable
@@ -124,11 +129,14 @@ def _weigh(known: Record, weights: Array) -> float:
 
 
 @subroutine
-def log_odds(state: Record, move: int, trial: Array) -> float:
-    """`trial` is empty, or has one row of weights that are being tuned."""
+def log_odds(state: Record, move: int, learned: Array) -> float:
+    """`learned` is empty, or has weights for the first pass and for the later ones."""
     known = copy_of(state)
     foresee(known, move)
-    return _weigh(known, trial[0]) if len(trial) else _weigh(known, WEIGHTS[kind_of(state)])
+    is_later = known.pass_number > 1
+    if len(learned):
+        return _weigh(known, learned[int(is_later)])
+    return _weigh(known, WEIGHTS[later_kind_of(known) if is_later else first_kind_of(known)])
 
 
 @jitable

@@ -18,6 +18,7 @@ from solitaire_agents.training.ppo.optimizers import Optimizers
 from solitaire_agents.training.ppo.rollouts import Rollout, TrainingGames
 from solitaire_agents.training.settings.ppo import PpoRecipe
 from solitaire_envs.core.errors import InputError
+from solitaire_envs.core.game import Game
 from solitaire_envs.jit.chance import stream_of
 from solitaire_envs.jit.compiling import Array
 
@@ -91,7 +92,7 @@ class PpoLearner:
         approx_kl = (ratio - 1 - log_ratio).mean()
         return {"value_loss": value_loss.item(), "entropy_loss": entropy_loss.item(), "approx_kl": approx_kl.item()}
 
-    def policy(self) -> Policy:
+    def policy(self, game: Game) -> Policy:
         return network_policy(self.network.eval(), self.recipe.encoding, self.recipe.mask_repeats)
 
     def weights(self) -> Tensors:

@@ -28,13 +28,13 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
 
     game: str | dict[str, Any] | list[str | dict[str, Any]]
-    """A game's name, `file.toml` or `file.py:name`. For `ppo` on the menu, also a list or a suite of games."""
+    """A game's name, `file.toml` or `file.py:name`. For `evolution`, and `ppo` on a menu, also a list or a suite."""
     algorithm: str = "ppo"
-    """`ppo` or `afterstate`."""
+    """`ppo`, `afterstate` or `evolution`."""
     options: dict[str, Any] = {}
     """Rule options, as the table `[options]`."""
     steps: Count = 1_000_000
-    """How long to train: positions for `afterstate`; moves for `ppo`, rounded up to a multiple of `n_envs`."""
+    """How long to train: moves for `ppo`, in whole multiples of `n_envs`; positions for `afterstate`; else games."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Fixes the first weights, the deals and every other draw."""
     deals: str | int | list[int] | None = None

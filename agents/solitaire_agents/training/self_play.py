@@ -1,4 +1,4 @@
-"""The compiled halves of value learning: playing games, and learning from the positions that they passed."""
+"""The planner's training games, compiled whole. They keep the positions that they passed."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +8,6 @@ import numpy as np
 
 from solitaire_agents.search.planner import ROOT, Tree, fruitfulness, needed_moves, planner, trace
 from solitaire_agents.search.planning import AFTERSTATE, PASSING, Planning, moves_of
-from solitaire_agents.search.value_network import network_for, sigmoid
 from solitaire_envs.core.game import Encoding, Rules
 from solitaire_envs.jit.compiling import Array, Record, driver, jitable, record_type
 from solitaire_envs.jit.machine import clear, copy_of, copy_record, scratch
@@ -16,11 +15,6 @@ from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.jit.seen import add_to_history
 
 GAME = record_type(length=np.int64, progress=np.float64, won=np.bool_, demonstrated=np.bool_)
-TD_SETTINGS = record_type(rate=np.float64, td_lambda=np.float64, discount=np.float64, consolation=np.float64)
-FIRST_VARIANCE = 0.01
-_EPSILON = np.float32(0.01)  # large, so that the rarest tokens do not take full steps on one game's luck
-_FLOOR = np.float32(1e-20)  # keeps an unused weight's moments out of the subnormal numbers, which are slow
-_WEIGHT_ON_THE_WAY = 0.3  # the positions before the end of a line only order the search
 
 
 @cache
@@ -29,10 +23,9 @@ def step_type(rules: Rules) -> np.dtype[Any]:
     return record_type(state=rules.state, move=np.int32, chosen=np.bool_)
 
 
-class Drivers(NamedTuple):
+class GameDrivers(NamedTuple):
     play: Callable[..., None]
     demonstrate: Callable[..., None]
-    learn: Callable[..., float]
 
 
 @jitable
@@ -41,7 +34,7 @@ def _no_progress(state: Record) -> float:
 
 
 @cache
-def drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> Drivers:
+def game_drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> GameDrivers:
     moves = moves_of(planning)
     begin = moves.begin
     finish = moves.finish
@@ -54,7 +47,6 @@ def drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> Dr
     bears_fruit = fruitfulness(rules)
     patience = planning.patience
     progress = planning.progress or _no_progress
-    activations, forward, backward = network_for(planning, width)
     observation_type = record_type(values=(cards.dtype, cards.shape))
 
     @jitable
@@ -127,32 +119,4 @@ def drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> Dr
         walk(states[0], copy_of(states[0]), line, trajectories[0], games[0])
         games[0].demonstrated = True
 
-    def learn(trajectories: Array, games: Array, tokens: Array, weights: Array, into: Array, settings: Array) -> float:
-        """Go backwards through each game, adding the steps to `into`. Returns the sum of the squared errors."""
-        td = settings[0]
-        squared_error = 0.0
-        for i in range(len(games)):
-            target = 1.0 if games[i].won else td.consolation * games[i].progress
-            for back in range(games[i].length - 1, -1, -1):
-                step = trajectories[i, back]
-                net = scratch(activations)
-                target *= td.discount
-                estimate = sigmoid(forward(step.state, step.move, weights, tokens[0], net))
-                weight = 1.0 if step.chosen else _WEIGHT_ON_THE_WAY
-                backward(weights, tokens[0], net, td.rate * weight * (target - estimate), into)
-                squared_error += (target - estimate) ** 2
-                if step.chosen:  # what lies on the way to a position is worth just what that position is
-                    target = td.td_lambda * target + (1 - td.td_lambda) * estimate
-        return squared_error
-
-    return Drivers(driver(play), driver(demonstrate), driver(learn))
-
-
-@driver
-def adam_step(weights: Array, gradient: Array, momentum: Array, variance: Array, rate: float) -> None:
-    """Apply the gradient, and zero it. All arrays are flat. The variance starts high, which warms the rate up."""
-    for i in range(len(weights)):
-        momentum[i] += np.float32(0.1) * (gradient[i] - momentum[i]) + _FLOOR
-        variance[i] += np.float32(0.002) * (gradient[i] * gradient[i] + _FLOOR - variance[i])
-        weights[i] += np.float32(rate) * momentum[i] / (np.sqrt(variance[i]) + _EPSILON)
-        gradient[i] = 0
+    return GameDrivers(driver(play), driver(demonstrate))
