@@ -7,13 +7,14 @@ from solitaire_agents.policies.baselines import heuristic_policy
 from solitaire_agents.policies.bundled import bundled_agent
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.searching import search_policy
-from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER, load_trained
+from solitaire_agents.policies.trained import GENERALIST, GENERALIST_FOLDER, load_trained, read_run
 from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 
 _GENERALIST_VERSION = 1
-_AGENTS_VERSION = 3
+_AGENTS_VERSION = 4
+_read_bundled = cache(read_run)  # a general evaluator serves hundreds of games, and its history lists as many
 
 
 def built_in_policy(name: str, game: Game, options: Options) -> Policy:
@@ -25,7 +26,7 @@ def built_in_policy(name: str, game: Game, options: Options) -> Policy:
         return search_policy(game, options)
     if (folder := bundled_agent(game, options)) is None:
         raise InputError(f"{game.title} has no bundled agent.")
-    agent = load_trained(folder, game, options, further=name == "pretrained+search")
+    agent = load_trained(_read_bundled(folder), game, options, further=name == "pretrained+search")
     agent.version = _AGENTS_VERSION
     return agent
 
@@ -33,6 +34,6 @@ def built_in_policy(name: str, game: Game, options: Options) -> Policy:
 @cache
 def _generalist() -> Policy:
     """Its copies share one network, in this process and on their way to a worker."""
-    agent = load_trained(GENERALIST_FOLDER, None, None)
+    agent = load_trained(read_run(GENERALIST_FOLDER), None, None)
     agent.version = _GENERALIST_VERSION
     return agent

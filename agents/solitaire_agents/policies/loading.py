@@ -13,8 +13,17 @@ from solitaire_agents.policies.fit import check_fit
 from solitaire_agents.policies.imported import ImportedPolicy
 from solitaire_agents.policies.llm import LanguageModelPolicy
 from solitaire_agents.policies.policy import Policy, Request
-from solitaire_agents.policies.specs import BUILT_IN, IMPORTED, after_prefix, files_of, path_of, runs_in, split_settings
-from solitaire_agents.policies.trained import DESCRIPTION, load_trained
+from solitaire_agents.policies.specs import (
+    BUILT_IN,
+    IMPORTED,
+    after_prefix,
+    files_of,
+    path_of,
+    runs_in,
+    split_search,
+    split_settings,
+)
+from solitaire_agents.policies.trained import DESCRIPTION, load_trained, read_run
 from solitaire_agents.support.settings import format_value
 from solitaire_envs.core.errors import InputError, one_of, unknown
 from solitaire_envs.core.game import Game
@@ -103,6 +112,7 @@ def _from_text(spec: str, game: Game | None, options: Options | None, settings: 
     policy: Policy
     if (model := after_prefix("llm", spec)) is not None:
         return LanguageModelPolicy(model)
+    run, searches_further = split_search(spec)
     if spec.lower() == "random":
         policy = RandomPolicy()
     elif spec.lower() in BUILT_IN:
@@ -112,11 +122,11 @@ def _from_text(spec: str, game: Game | None, options: Options | None, settings: 
         from solitaire_agents.policies.neural import sb3
 
         policy = sb3.from_file(path_of(model), game, settings)
-    elif spec and os.path.isdir(folder := path_of(spec)):  # noqa: PTH112
+    elif run and os.path.isdir(folder := path_of(run)):  # noqa: PTH112
         if runs := runs_in(folder):
             raise InputError(f"{spec} holds {len(runs)} runs, and here one is needed, such as {runs[0]}.")
         network = {"network": settings.pop("network")} if "network" in settings else {}
-        policy = load_trained(folder, game, options, **network)
+        policy = load_trained(read_run(folder), game, options, further=searches_further, **network)
     elif imported := IMPORTED.fullmatch(spec):
         if imported["source"].lower().endswith(".py") and not os.path.isfile(path_of(imported["source"])):  # noqa: PTH113
             raise InputError(f"There is no file {imported['source']}.")

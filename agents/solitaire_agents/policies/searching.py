@@ -39,7 +39,7 @@ class SearchingPolicy(Policy):
     """
 
     encoding = "cards"
-    version = 2
+    version = 3
     needs_start = True
     game: Game
 

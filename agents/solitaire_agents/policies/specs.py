@@ -12,17 +12,19 @@ BUILT_IN = {
     "heuristic": "the game's rule-of-thumb baseline, which never changes",
     "generalist": "one network that learned many building games; it plays from the menu",
     "search": "lookahead with no learned part; it samples hidden cards and never reads them",
-    "pretrained": "the bundled agent",
-    "pretrained+search": "the bundled agent, guiding a deeper search",
+    "pretrained": "the game's own network, or the general evaluator of its family",
+    "pretrained+search": "the same, guiding a deeper search",
 }
 OTHER_SPECS = {
     "RUN_FOLDER": "what `train` wrote; a sweep's folder means all its runs",
+    "RUN_FOLDER+search": "a run of afterstate or evolution, guiding a deeper search",
     "sb3:model.zip": "your own MaskablePPO, PPO, RecurrentPPO or DQN model; SB3 unpickles it",
     "file.py:name, module:name": "your own callable (observations, masks) -> actions",
     "llm:MODEL,base_url=URL": "a language model behind an OpenAI-compatible chat endpoint",
 }
 IMPORTED = re.compile(r"(?P<source>.+):(?P<name>\w+)")
 
+_SEARCH = "+search"
 _RUN_FILES = ("agent.json", "weights.safetensors")
 _SETTING = re.compile(r"\s*(?P<key>\w+|extra_body\.[\w.]*)\s*=(?P<value>.*)", re.DOTALL)
 _MAY_HOLD_SLASHES = ("normalize", "network", "group")
@@ -41,6 +43,13 @@ def split_settings(text: str) -> tuple[str, dict[str, Any]]:
         settings.setdefault(key, value.strip() if key == "group" else parse_value(value))
         text = rest
     return text.strip(), settings
+
+
+def split_search(spec: str) -> tuple[str, bool]:
+    """A run's folder, and whether `+search` follows it. A folder's own name may end so too."""
+    if spec.lower().endswith(_SEARCH) and not os.path.isdir(path_of(spec)):  # noqa: PTH112
+        return spec[: -len(_SEARCH)], True
+    return spec, False
 
 
 def after_prefix(prefix: str, spec: str) -> str | None:
@@ -63,7 +72,7 @@ def files_of(spec: Any) -> list[Path]:
     names = [str(settings.get("normalize")), *_sources_of(str(settings.get("network"))), *_sources_of(head)]
     if model := after_prefix("sb3", head):
         names += [model, f"{model}.zip"]
-    names += [f"{head}/{name}" for name in _RUN_FILES]
+    names += [f"{split_search(head)[0]}/{name}" for name in _RUN_FILES]
     return [path for path in map(path_of, names) if os.path.isfile(path)]  # noqa: PTH113
 
 
@@ -72,9 +81,10 @@ def runs_in(spec: Any) -> list[str]:
     if not isinstance(spec, str | os.PathLike):
         return []
     text = os.fspath(spec).strip()
-    head, _ = split_settings(text)
+    named, _ = split_settings(text)
+    head, _ = split_search(named)
     folder = path_of(head)
-    if not head or head.lower() in BUILT_IN or not os.path.isdir(folder) or _is_run(folder):  # noqa: PTH112
+    if not head or named.lower() in BUILT_IN or not os.path.isdir(folder) or _is_run(folder):  # noqa: PTH112
         return []
     names = sorted((run.name for run in folder.iterdir() if _is_run(run)), key=lambda name: (len(name), name))
     return [str(Path(head, name)) + text.removeprefix(head) for name in names]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,16 +81,27 @@ def layout_of(weights: Mapping[str, Array]) -> dict[str, tuple[tuple[int, ...], 
     return {name: (array.shape, array.dtype) for name, array in weights.items()}
 
 
+class StoredRun(NamedTuple):
+    folder: Path
+    training: Training
+    recipe: dict[str, Any]
+    weights: dict[str, Array]
+
+
+def read_run(folder: Path) -> StoredRun:
+    training = read_training(folder)
+    return StoredRun(folder, training, read_description(folder)["recipe"], read_weights(folder, training))
+
+
 def load_trained(
-    folder: Path, wanted: Game | None, options: Options | None, network: Any = None, further: bool = False
+    run: StoredRun, wanted: Game | None, options: Options | None, network: Any = None, further: bool = False
 ) -> Policy:
-    """The agent in `folder`, playing the `wanted` game under `options` if they are given.
+    """A run's agent, playing the `wanted` game under `options` if they are given.
 
     `network` is the class, or its address, of a run that trained the user's own. A folder never makes us import one.
     With `further`, a planner searches as `pretrained+search` does.
     """
-    training, recipe = read_training(folder), read_description(folder)["recipe"]
-    weights = read_weights(folder, training)
+    folder, training, recipe, weights = run
     with _blaming(folder / DESCRIPTION):
         game = find_game(games_in(recipe)[0])
         if not isinstance(recipe["game"], list):

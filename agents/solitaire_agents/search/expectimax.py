@@ -9,12 +9,12 @@ from functools import cache
 
 import numpy as np
 
-from solitaire_agents.search.planner import EFFORT, FORMULA, ROOT, Tree, needed_moves, planner
+from solitaire_agents.search.planner import FORMULA, ROOT, Tree, needed_moves, planner
 from solitaire_agents.search.planning import AFTERSTATE, Planning, moves_of
 from solitaire_envs.core.game import Rules
 from solitaire_envs.jit.chance import random_below
 from solitaire_envs.jit.compiling import Array, Record, jitable, record_type
-from solitaire_envs.jit.machine import copy_of, copy_record, scratch
+from solitaire_envs.jit.machine import copy_of, copy_record
 
 # Expectimax pays only among afterstates of nearly equal value, and in games that may still be won.
 _MOST_FINALISTS = 4
@@ -57,9 +57,9 @@ def _best_between(tree: Tree, floor: float, ceiling: float) -> int:
 
 @cache
 def expectimax(rules: Rules, planning: Planning, width: int) -> Callable[..., int]:
-    """(tree, spare, finalists, best, weights, history, rng, nodes): the node to head for instead of `best`. `jitable`.
+    """(tree, spare, finalists, best, weights, effort, history, rng, nodes): the node to head for instead of `best`.
 
-    `spare` is a second tree, for the searches after each outcome, which share the budget `nodes`.
+    It is `jitable`. `spare` is a second tree, for the searches after each outcome, which share `nodes`.
     """
     moves = moves_of(planning)
     begin = moves.begin
@@ -72,7 +72,6 @@ def expectimax(rules: Rules, planning: Planning, width: int) -> Callable[..., in
     needed = needed_moves(moves)
     prior = _PRIOR_OF_FORMULA if width == FORMULA else _PRIOR_OF_NETWORK
     reach = planning.reach
-    hopeless = 0.0 if width == FORMULA else planning.hopeless
 
     @jitable
     def pick_finalists(tree: Tree, floor: float, finalists: Record) -> None:
@@ -114,7 +113,15 @@ def expectimax(rules: Rules, planning: Planning, width: int) -> Callable[..., in
 
     @jitable
     def choose(
-        tree: Tree, spare: Tree, finalists: Record, best: int, weights: Array, history: Array, rng: Record, nodes: int
+        tree: Tree,
+        spare: Tree,
+        finalists: Record,
+        best: int,
+        weights: Array,
+        first_effort: Record,
+        history: Array,
+        rng: Record,
+        nodes: int,
     ) -> int:
         value = tree.nodes[best].value
         pick_finalists(tree, _CLOSE_ENOUGH * value, finalists)
@@ -126,8 +133,7 @@ def expectimax(rules: Rules, planning: Planning, width: int) -> Callable[..., in
         finalists.weight = _PRIOR_BESIDE_LIST * listed if listed else prior
         for i in range(finalists.count):
             finalists.totals[i] = tree.nodes[finalists.nodes[i]].value * finalists.weight
-        effort = scratch(EFFORT)
-        effort.hopeless = hopeless
+        effort = copy_of(first_effort)
         effort.nodes = int(budget) // (finalists.count * listed) if listed else reach
         outcome = 0
         while outcome < listed if listed else budget >= 1:

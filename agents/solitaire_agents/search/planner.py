@@ -41,6 +41,7 @@ EFFORT = record_type(
     nodes=np.int64,  # the budget; with none, the planner looks one move ahead
     longest=np.int64,  # the most moves in a line, if `through`
     hopeless=np.float64,  # positions below this share of the best afterstate are dropped
+    level=np.float64,  # log-odds that are taken from every value
     through=np.bool_,  # in training with no unknown card: search past the afterstates, for a win
 )
 
@@ -268,6 +269,7 @@ def planner(rules: Rules, planning: Planning, width: int) -> Callable[[Tree, Rec
         """Value a new node. An afterstate is a leaf, and any other node joins the queue."""
         node = tree.nodes[index]
         logit = log_odds(node.state, node.move if node.kind == AFTERSTATE else NO_MOVE, weights, tree.tokens[0])
+        logit -= effort.level
         node.value = sigmoid(logit)
         if node.kind == AFTERSTATE and not effort.through:
             tree.progress[0].has_afterstate = True

@@ -109,6 +109,8 @@ class Planning:
     """The solver's budget for that."""
     formula: Callable[[Record, int, Array], float] | None = None
     """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty in `search`."""
+    formula_is_relative: bool = False
+    """Whether only its differences mean anything. The planner then counts them from the position at hand."""
 
 
 def moves_of(planning: Planning) -> Moves:

@@ -9,9 +9,11 @@ import numpy as np
 from solitaire_agents.search.actions import action_writer, first_action
 from solitaire_agents.search.expectimax import expectimax
 from solitaire_agents.search.planner import (
+    FORMULA,
     NO_VALUE,
     ROOT,
     Tree,
+    evaluator,
     fruitfulness,
     needed_moves,
     planner,
@@ -117,9 +119,22 @@ def _plan_writer(rules: Rules, planning: Planning) -> Callable[[Array, Record, R
 
 @jitable
 def _keep_best(
-    tree: Tree, spare: Tree, finalists: Record, best: int, weights: Array, history: Array, rng: Record, nodes: int
+    tree: Tree,
+    spare: Tree,
+    finalists: Record,
+    best: int,
+    weights: Array,
+    effort: Record,
+    history: Array,
+    rng: Record,
+    nodes: int,
 ) -> int:
     return best
+
+
+@jitable
+def _no_level(state: Record, move: int, weights: Array, tokens: Record) -> float:
+    return 0.0
 
 
 @jitable
@@ -142,6 +157,7 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
     first = first_action(moves_of(planning))
     bears_fruit = fruitfulness(rules)
     write_plan = _plan_writer(rules, planning)
+    level_of = evaluator(planning, width) if width == FORMULA and planning.formula_is_relative else _no_level
 
     def make_plans(
         tree: Tree,
@@ -162,8 +178,9 @@ def plan_maker(rules: Rules, planning: Planning, width: int, with_expectimax: bo
         for i, row in enumerate(rows):
             plan = plans[row]
             finalists[0].count = 0
+            efforts[0].level = level_of(states[i], NO_MOVE, weights, tree.tokens[0])
             best = search(tree, states[i], weights, efforts[0], histories[row], masks[row])
-            node = look_further(tree, spare, finalists[0], best, weights, histories[row], rngs[row], nodes)
+            node = look_further(tree, spare, finalists[0], best, weights, efforts[0], histories[row], rngs[row], nodes)
             if tree.nodes[node].kind != AFTERSTATE:
                 _note_pause(plan, histories[row], key(states[i]))
             plan.fruitless = 0 if bears_fruit(tree, node) else plan.fruitless + 1

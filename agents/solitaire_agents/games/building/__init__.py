@@ -38,6 +38,7 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
         run_tokens.GROUPS,
         MOVES,
         formula=formula,
+        formula_is_relative=True,
         reach=300,
         formula_nodes=0,
         nodes=nodes,

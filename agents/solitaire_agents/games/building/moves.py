@@ -4,6 +4,8 @@ Here a move is the action of a compound move's main move. For a card of the talo
 waste when that card shows. So every legal action is a move too. Safe cards and whole runs go up at once.
 """
 
+import numpy as np
+
 from solitaire_agents.search.planning import ACTION_BITS, AFTERSTATE, PASSING, SCORED, Moves, last_action
 from solitaire_envs.core.cards import SUITS, bit, suit_of
 from solitaire_envs.games.building.candidates import CANDIDATES, deals_freely, list_candidates
@@ -19,7 +21,13 @@ from solitaire_envs.games.building.compound import (
     must_be_carried,
     start_line,
 )
-from solitaire_envs.games.building.knowledge import count_face_down, position_key
+from solitaire_envs.games.building.knowledge import (
+    count_face_down,
+    first_unknown_in_talon,
+    forget_unknown,
+    list_unknown,
+    position_key,
+)
 from solitaire_envs.games.building.moves import (
     ALL_PILES,
     CELL,
@@ -35,6 +43,7 @@ from solitaire_envs.games.building.moves import (
     target_of,
 )
 from solitaire_envs.games.building.rules import (
+    HAND,
     automatic_move,
     card_from,
     deal_from_stock,
@@ -54,16 +63,20 @@ from solitaire_envs.games.building.table import (
     first_face_up,
     gaps_of,
     reserve_tops,
-    start_of,
     stock_goes_to_piles,
     stock_is_hidden,
+    stock_size,
     waste_top,
 )
+from solitaire_envs.games.unknown import replace_unknown, shuffle_cards
 from solitaire_envs.games.waste import STALEMATE
-from solitaire_envs.jit.compiling import Array, Record, jitable, subroutine
+from solitaire_envs.jit.chance import mix, random_below
+from solitaire_envs.jit.compiling import Array, Record, jitable, record_type, subroutine
 from solitaire_envs.jit.machine import copy_of, scratch, unwritten
 from solitaire_envs.jit.moves import NO_MOVE
 
+_MOST_OUTCOMES = 21
+_STREAM = record_type(stream=np.int64)
 _ALL_FOUNDATIONS = (bit(SUITS) - 1) << FOUNDATION
 _NEVER_WAITS = bit(FOUNDATION + SUITS)  # a place that all moves share which the planner should not postpone
 
@@ -215,21 +228,32 @@ def touches(state: Record, move: int) -> int:
 
 @jitable
 def outcomes(state: Record, move: int) -> int:
-    """Without an unknown stock, any of the face-down cards may be the one that turns up."""
-    return 0 if is_deal(state, move) or stock_is_hidden(state) else count_face_down(state)
+    """One for each unknown card, or for a fair choice of them."""
+    return min(count_face_down(state) + stock_size(state) * stock_is_hidden(state), _MOST_OUTCOMES)
 
 
 @jitable
+def _next_to_turn_up(state: Record) -> int:
+    """An index in `cards`."""
+    for stack in range(state.n_stacks):
+        if uncovers_face_down(state, stack):
+            return end_of(state, stack) - 1
+    return first_unknown_in_talon(state)
+
+
+@subroutine
 def arrange(state: Record, move: int, outcome: int) -> None:
-    """Swap one of the face-down cards with the one that is about to turn up."""
-    chosen = uncovered = 0
-    for pile in range(state.n_stacks):
-        if 0 <= outcome < state.face_down[pile]:
-            chosen = start_of(state, pile) + outcome
-        outcome -= int(state.face_down[pile])
-        if uncovers_face_down(state, pile):
-            uncovered = end_of(state, pile) - 1
-    state.cards[chosen], state.cards[uncovered] = state.cards[uncovered], state.cards[chosen]
+    """The outcomes take the next card from even stretches of the sorted unknown ones, and shuffle the rest."""
+    pool = scratch(HAND).cards
+    rng = scratch(_STREAM)
+    forget_unknown(state)
+    unknown = list_unknown(state, pool)
+    rng.stream = mix(unknown) + outcome
+    chosen = (outcome * unknown + random_below(rng, unknown)) // outcomes(state, move)
+    state.cards[_next_to_turn_up(state)] = pool[chosen]
+    pool[chosen] = pool[unknown - 1]
+    shuffle_cards(pool[: unknown - 1], rng)
+    replace_unknown(state.cards, pool)
 
 
 @jitable

@@ -20,6 +20,7 @@ _STRATEGY = Strategy(
         GROUPS,
         MOVES,
         formula=log_odds,
+        formula_is_relative=True,
         reach=100,
         formula_nodes=0,
         nodes=2_000,
