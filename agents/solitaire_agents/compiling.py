@@ -52,7 +52,8 @@ def _kind_of(game: Game) -> object:
 
 def _uses_of(game: Game) -> Iterator[Callable[[], object]]:
     """The slowest to compile come first, so that the workers end together."""
-    yield functools.partial(_learn_values, game)
+    for algorithm in "afterstate", "evolution":
+        yield functools.partial(_train, game, algorithm)
     for name in reversed(BUILT_IN):
         yield functools.partial(_play, game, name)
     yield functools.partial(solve, game, _DEALS, nodes=_NODES)
@@ -70,9 +71,9 @@ def _missing_for(use: Callable[[], object], is_in_worker: bool) -> list[str]:
     return [part.file_name for part in missing]
 
 
-def _learn_values(game: Game) -> None:
-    recipe = {"game": stored_form(game), "algorithm": "afterstate", "steps": _STEPS, "checkpoints": 1}
-    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(InputError):  # a user's game may have no planner
+def _train(game: Game, algorithm: str) -> None:
+    recipe = {"game": stored_form(game), "algorithm": algorithm, "steps": _STEPS, "checkpoints": 1}
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(InputError):  # not every game has every learner
         train(recipe, Path(folder, "run"), validation_deals=_DEALS)
 
 

@@ -29,6 +29,8 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
 Named = list[tuple[str, Any]]
 """Specs or policies, each with the name that it was given, or ""."""
 
+_DEALS_OF_THE_STRONGEST = "test:1000"  # `pretrained+search` takes minutes for these, in a described game
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
@@ -77,6 +79,8 @@ def plan(
             lineups.append(_line_up(arena, named or _named(defaults), baseline))
     shows_menu = any(player.encoding == MENU for players, _ in lineups for player in players)
 
+    if numbers is None and policies is None and has_described_game:
+        numbers = unique_deals(_DEALS_OF_THE_STRONGEST)
     matches = []
     for (arena, *others), (players, baseline_index) in zip(twins, lineups, strict=True):
         if shows_menu:
@@ -113,15 +117,18 @@ def arena_for(game: Game, options: Options, max_steps: int | None, seed: int, on
 def default_policies(game: Game, options: Options, beside_described: bool = False) -> list[str]:
     """Who plays if nobody is named, from the weakest to the strongest.
 
-    A game with code of its own gets the generalist only `beside_described` games, so that it has a mean over them all.
+    A game with code of its own gets the generalist and `pretrained+search` only `beside_described` games, so that
+    they have a mean over them all.
     """
     policies = ["random"]
     if has_heuristic(game):
         policies.append("heuristic")
     if (game.description or beside_described) and generalist_knows(game):
         policies.append(GENERALIST)
-    if has_own_agent(game, options):
+    if game.description or has_own_agent(game, options):
         policies.append("pretrained")
+        if game.description or beside_described:
+            policies.append("pretrained+search")
     return policies
 
 
