@@ -15,7 +15,7 @@ from solitaire_envs.core.options import Options
 
 
 def bundled_agent(game: Game, options: Options) -> Path | None:
-    """That of `pretrained`. A described game gets the general evaluator, unless a network learned its very rules."""
+    """That of `pretrained`. A described game gets the general evaluator, unless it has a network of its own."""
     general = general_evaluator(game)
     return general if general and not has_own_agent(game, options) else nearest_network(game, options)
 
@@ -34,7 +34,7 @@ def nearest_network(game: Game, options: Options) -> Path | None:
 
 
 def has_own_agent(game: Game, options: Options) -> bool:
-    """Whether one learned these very rules."""
+    """Whether a network learned these rules, though perhaps with more suits."""
     return game.resolve(options) in _agents_of(game).values()
 
 
@@ -60,10 +60,14 @@ def _agents_in(folder: Path) -> dict[str, dict[Path, dict[str, Any]]]:
 
 
 def _rules_but_options(game: Game) -> str:
-    """A value network reads the states of its own engine, so here a game with code is not its description."""
+    """A value network reads the states of its own engine, so here a game with code is not its description.
+
+    No token names a suit, and what is learned with four suits holds with fewer.
+    """
     if game.description is None:
         return game.name
-    return repr({key: value for key, value in json.loads(identity_of(game)).items() if key not in game.options})
+    rules = json.loads(identity_of(game))
+    return repr({key: value for key, value in rules.items() if key not in (*game.options, "suits")})
 
 
 @cache
