@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from solitaire_agents.policies.searching import Evaluator, SearchingPolicy
 
 _MOST_IN_ONE_SEARCH = 100_000
-_SHARE_BEFORE_THE_REVEAL = 0.1  # of `nodes`, with hidden cards
 _MOST_REPEATS = 16  # plans in a row from positions seen before: the player is going in circles
 
 
@@ -44,7 +43,7 @@ class PlannedGames:
         self.solves_endgames = self.hidden and policy.with_solver and self.planning.knows_all is not None
         self.patience = self.planning.patience if evaluator.reach else 0
         if self.expectimax_nodes and evaluator.reach:
-            reach = max(evaluator.reach, int(_SHARE_BEFORE_THE_REVEAL * policy.nodes))
+            reach = max(evaluator.reach, int(self.planning.first_share * policy.nodes))
         elif self.expectimax_nodes or self.plans_whole_wins:
             reach = evaluator.reach
         else:

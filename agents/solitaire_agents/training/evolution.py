@@ -14,6 +14,8 @@ from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.tuned import FORMULA_CHANGES, tuned_policy, tuning_for
 from solitaire_agents.search.defaults import planning_for
 from solitaire_agents.search.planner import FORMULA, efforts_for, new_tree, room_for
+from solitaire_agents.search.solution import UNKNOWN, WON
+from solitaire_agents.solvers.jobs import solve_state
 from solitaire_agents.training.learner import Tensors
 from solitaire_agents.training.self_play import GAME, game_drivers, step_type
 from solitaire_agents.training.settings.evolution import EvolutionRecipe
@@ -68,10 +70,11 @@ class EvolutionLearner:
             batch.start()
         deals_left = -(-(recipe.steps - done) // len(_SIDES))
         states = np.concatenate([batch.episodes["state"] for batch in self._batches])[:deals_left].view(np.recarray)
+        dealt = [batch.game for batch in self._batches for _ in range(len(batch))]
         rng = np.random.default_rng([recipe.seed, done])
         directions = rng.choice(_SIDES, size=(len(states), *self._changes.shape[1:]))
         with ThreadPoolExecutor(recipe.threads) as pool:
-            games = np.array(list(pool.map(self._play_both_sides, np.split(states, len(states)), directions)))
+            games = np.array(list(pool.map(self._play_both_sides, dealt, np.split(states, len(states)), directions)))
         results = np.where(games["won"], 1, recipe.consolation * games["progress"])
 
         conditions = np.array([self._tuning.conditions(state) for state in states])
@@ -80,17 +83,28 @@ class EvolutionLearner:
         self._changes += rate * np.einsum("d,dc,dpt->cpt", results @ _SIDES, shares, directions)
         return games.size, {"training_win_rate": float(games["won"].mean()), "learning_rate": rate}
 
-    def _play_both_sides(self, states: Array, direction: Array) -> Array:
+    def _play_both_sides(self, game: Game, states: Array, direction: Array) -> Array:
         """A GAME for each side, from `states[0]`."""
         weights = self._tuning.weights(states[0], self._changes)
         step = self.recipe.spread * self._tuning.units * direction
-        games = records(len(_SIDES), GAME)
+        return np.concatenate([self._play_out(game, np.array(states), weights + side * step) for side in _SIDES])
+
+    def _play_out(self, game: Game, states: Array, weights: Array) -> Array:
+        played = records(1, GAME)
+        played["stops_when_known"] = self.recipe.solver_nodes > 0 and game.hides_cards(self.recipe.options)
+        self._plan(states, weights, played)
+        if played["is_known"][0]:
+            verdict = solve_state(game, states, self.recipe.solver_nodes).verdict
+            played["won"] = verdict == WON
+            if verdict == UNKNOWN:
+                played["stops_when_known"] = False
+                self._plan(states, weights, played)
+        return played
+
+    def _plan(self, states: Array, weights: Array, played: Array) -> None:
         trajectories, tree, history = workspace = self._workspaces.pop()
-        for side, game in zip(_SIDES, games.reshape(-1, 1), strict=True):
-            trial = (weights + side * step).astype(np.float32)
-            self._play(np.array(states), trajectories, game, tree, history, trial, self._efforts, True)
+        self._play(states, trajectories, played, tree, history, weights.astype(np.float32), self._efforts, True)
         self._workspaces.append(workspace)
-        return games
 
     def policy(self, game: Game) -> Policy:
         return tuned_policy(game, game.resolve(self.recipe.options), self.recipe.model_dump(), self.weights())

@@ -14,7 +14,14 @@ from solitaire_envs.jit.machine import clear, copy_of, copy_record, scratch
 from solitaire_envs.jit.moves import NO_MOVE
 from solitaire_envs.jit.seen import add_to_history
 
-GAME = record_type(length=np.int64, progress=np.float64, won=np.bool_, demonstrated=np.bool_)
+GAME = record_type(
+    length=np.int64,
+    progress=np.float64,
+    won=np.bool_,
+    demonstrated=np.bool_,
+    stops_when_known=np.bool_,  # set by the caller: play only until the player has seen every card
+    is_known=np.bool_,  # it has stopped for that
+)
 
 
 @cache
@@ -33,6 +40,11 @@ def _no_progress(state: Record) -> float:
     return 0.0
 
 
+@jitable
+def _never(state: Record) -> bool:
+    return False
+
+
 @cache
 def game_drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) -> GameDrivers:
     moves = moves_of(planning)
@@ -47,6 +59,7 @@ def game_drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) 
     bears_fruit = fruitfulness(rules)
     patience = planning.patience
     progress = planning.progress or _no_progress
+    knows_all = planning.knows_all or _never
     observation_type = record_type(values=(cards.dtype, cards.shape))
 
     @jitable
@@ -80,6 +93,9 @@ def game_drivers(rules: Rules, cards: Encoding, planning: Planning, width: int) 
         clear(history)
         fruitless = 0
         for _ in range(len(trajectory)):
+            game.is_known = game.stops_when_known and knows_all(state)
+            if game.is_known:
+                break
             known = copy_of(state)
             observation = scratch(observation_type).values
             observe(state, observation)

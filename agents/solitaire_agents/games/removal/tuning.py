@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_agents.games.removal.formula import WEIGHTS, Kind, Term, first_kind_of, later_kind_of
 from solitaire_agents.search.tuning import Tuning, conditions_from
-from solitaire_envs.games.removal.table import STOCK_REFILLS
+from solitaire_envs.games.removal.table import NO_STOCK, STOCK_REFILLS
 from solitaire_envs.jit.compiling import Array, Record
 
 # In tenths of log-odds, as the weights are.
@@ -29,7 +29,9 @@ def _first_weights(state: Record) -> Array:
 
 
 def _conditions(state: Record) -> Array:
-    kinds = {kind.name: kind == first_kind_of(state) for kind in Kind}
+    is_open = state.open_cards or (state.stock == NO_STOCK and not state.covered_down)
+    kinds = {kind.name: kind == first_kind_of(state) and not is_open for kind in Kind}
+    kinds |= {"open heaps": is_open and state.n_heaps > 0, "open pairs": is_open and state.n_heaps == 0}
     facts = {
         "a shape": state.n_places > 0,
         "face-down cards": state.covered_down,

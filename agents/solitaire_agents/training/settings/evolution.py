@@ -24,6 +24,8 @@ class EvolutionRecipe(Recipe):
     """The trained player's budget for one plan."""
     training_nodes: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """The budget in training, if it is not `nodes`."""
+    solver_nodes: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+    """With these, the solver ends a training game once its hidden cards are known, as it does for the player."""
     threads: Annotated[int, Field(ge=1, le=256)] = 2
     """Cores that play. The weights are the same for any number."""
 
