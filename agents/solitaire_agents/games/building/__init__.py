@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from solitaire_agents.games.building import card_tokens, run_tokens
 from solitaire_agents.games.building.card_tokens import describe_cards
@@ -15,10 +16,18 @@ from solitaire_agents.search.planning import Planning
 from solitaire_agents.search.strategy import Strategy, register_family
 from solitaire_envs.core.game import Game
 from solitaire_envs.games.building.game import RULES
-from solitaire_envs.games.building.table import NO_STOCK
 from solitaire_envs.jit.compiling import Record, jitable
 
-_NODES_BY_SUITS = {1: 2_000, 2: 2_000, 4: 4_000}  # the more suits, the more moves it takes to sort a pile
+
+class _Budget(NamedTuple):
+    """Of `pretrained+search`, as in `Planning`."""
+
+    nodes: int
+    first_share: float
+
+
+_BUDGET = _Budget(1_500, 0.5)
+_BUDGET_TO_SORT_FOUR_SUITS = _Budget(2_500, 1.0)  # that takes long lines
 
 
 @jitable
@@ -30,8 +39,8 @@ def _describe(state: Record, tokens: Record) -> None:
 
 
 @cache
-def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
-    """They differ only in how they spend their budget, and in which tokens `_describe` emits."""
+def _strategy(budget: _Budget, vocabulary: str) -> Strategy:
+    """They differ only in their budget, and in which tokens `_describe` emits."""
     planning = Planning(
         _describe,
         max(run_tokens.WORDS.size, card_tokens.WORDS.size),
@@ -41,8 +50,8 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
         formula_is_relative=True,
         reach=300,
         formula_nodes=0,
-        nodes=nodes,
-        expectimax=expectimax,
+        nodes=budget.nodes,
+        first_share=budget.first_share,
         hopeless=0.7,
         patience=4,
         progress=progress,
@@ -61,14 +70,9 @@ def _strategy(nodes: int, expectimax: bool, vocabulary: str) -> Strategy:
 
 
 def _strategy_of(game: Game) -> Strategy:
-    """Without a stock, few cards are unknown and expectimax can try them all. With one, the search goes deeper."""
-    vocabulary = "runs" if game.fixed["by_runs"] else "cards"
-    if game.fixed["stock"] == NO_STOCK:
-        return _strategy(2_000, expectimax=True, vocabulary=vocabulary)
-    if game.fixed["by_runs"]:
-        suits = sum(map(bool, game.fixed["foundations"]))
-        return _strategy(_NODES_BY_SUITS[suits], expectimax=False, vocabulary=vocabulary)
-    return _strategy(1_000, expectimax=False, vocabulary=vocabulary)
+    if not game.fixed["by_runs"]:
+        return _strategy(_BUDGET, "cards")
+    return _strategy(_BUDGET_TO_SORT_FOUR_SUITS if all(game.fixed["foundations"]) else _BUDGET, "runs")
 
 
 register_family(RULES, _strategy_of)
