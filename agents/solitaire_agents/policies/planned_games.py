@@ -39,7 +39,8 @@ class PlannedGames:
         self.hidden = game.hides_cards(policy.options)
         looks_further = policy.nodes > evaluator.reach
         self.plans_whole_wins = looks_further and not self.hidden
-        self.expectimax_nodes = policy.nodes if looks_further and self.hidden and self.planning.expectimax else 0
+        averages = self.planning.expectimax and (self.width != FORMULA or self.planning.formula_expectimax)
+        self.expectimax_nodes = policy.nodes if looks_further and self.hidden and averages else 0
         self.solves_endgames = self.hidden and policy.with_solver and self.planning.knows_all is not None
         self.patience = self.planning.patience if evaluator.reach else 0
         if self.expectimax_nodes and evaluator.reach:

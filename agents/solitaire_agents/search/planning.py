@@ -111,6 +111,8 @@ class Planning:
     """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty in `search`."""
     formula_is_relative: bool = False
     """Whether only its differences mean anything. The planner then counts them from the position at hand."""
+    formula_expectimax: bool = True
+    """Whether `expectimax` holds for the formula too, and not only for a network."""
     first_share: float = 0.1
     """With `expectimax`, the search for its finalists takes this share of the budget, and at least `reach`."""
 

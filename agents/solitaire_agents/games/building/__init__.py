@@ -26,8 +26,9 @@ class _Budget(NamedTuple):
     first_share: float
 
 
-_BUDGET = _Budget(1_500, 0.5)
-_BUDGET_TO_SORT_FOUR_SUITS = _Budget(2_500, 1.0)  # that takes long lines
+_FOR_CARDS = _Budget(3_000, 0.2)
+_FOR_RUNS = _Budget(1_500, 0.4)
+_FOR_RUNS_OF_FOUR_SUITS = _Budget(2_500, 1.0)  # it takes long lines to sort them
 
 
 @jitable
@@ -48,6 +49,7 @@ def _strategy(budget: _Budget, vocabulary: str) -> Strategy:
         MOVES,
         formula=formula,
         formula_is_relative=True,
+        formula_expectimax=False,  # it counts the moves in hand, and gains more from a deeper search
         reach=300,
         formula_nodes=0,
         nodes=budget.nodes,
@@ -71,8 +73,8 @@ def _strategy(budget: _Budget, vocabulary: str) -> Strategy:
 
 def _strategy_of(game: Game) -> Strategy:
     if not game.fixed["by_runs"]:
-        return _strategy(_BUDGET, "cards")
-    return _strategy(_BUDGET_TO_SORT_FOUR_SUITS if all(game.fixed["foundations"]) else _BUDGET, "runs")
+        return _strategy(_FOR_CARDS, "cards")
+    return _strategy(_FOR_RUNS_OF_FOUR_SUITS if all(game.fixed["foundations"]) else _FOR_RUNS, "runs")
 
 
 register_family(RULES, _strategy_of)
