@@ -62,9 +62,9 @@ def test_a_name_is_only_a_label(tmp_path):
     run = train(TINY | {"game": describe("wasp") | {"name": "my_wasp"}, "options": {"open_cards": True}}, tmp_path)
     options, is_learned = played("wasp", run)
     assert options["open_cards"] and is_learned
-    renamed = find_game(describe("yukon") | {"name": "renamed"})
-    assert bundled_agent(renamed, {}) == bundled_agent(find_game("yukon"), {}) is not None
-    assert default_policies(renamed, renamed.options)[-1] == "pretrained"
+    renamed = find_game(describe("spider") | {"name": "renamed"})
+    assert bundled_agent(renamed, {}).name == "spider"
+    assert default_policies(renamed, renamed.options)[-2:] == ["pretrained", "pretrained+search"]
     assert load_policy("pretrained", renamed).training.history.includes(renamed, {})
     for name in "somerset", "klondike":
         verdicts = [evaluate(each, "random", "test:9").verdicts for each in (name, describe(name) | {"name": "mine"})]
@@ -75,7 +75,7 @@ def test_a_namesake_with_other_rules_is_another_game(tmp_path):
     edited = describe("yukon") | {"cells": 2}
     with pytest.warns(UserWarning, match="those of another description of yukon"):
         assert played("yukon", train(TINY | {"game": edited}, tmp_path))[1] is False
-    assert bundled_agent(find_game(edited), {}) is None
+    assert bundled_agent(find_game(describe("spider") | {"cells": 2}), {}).name == "general"
     assert not evaluate(describe("somerset") | {"cells": 1}, "random", 1).verdicts.any()
 
 
@@ -154,8 +154,8 @@ def test_weights_carry_over_only_within_a_vocabulary_of_tokens(tmp_path):
     spider = bundled_agent(find_game("spider"), {})
     with pytest.raises(InputError, match=r"trained on spider, and its weights mean nothing in yukon"):
         train("yukon", tmp_path, init=spider, steps=1, validation_deals="1000001")
-    with pytest.raises(InputError, match="was made for yukon, and cannot play mine"):
-        load_policy(bundled_agent(find_game("yukon"), {}), describe("scorpion") | {"name": "mine", "stock": "piles"})
+    with pytest.raises(InputError, match="was made for spider, and cannot play mine"):
+        load_policy(spider, describe("gypsy") | {"name": "mine"})
 
 
 def test_the_generalist_is_loaded_once_and_is_no_baseline_in_a_family_that_it_never_saw():
@@ -169,7 +169,7 @@ def test_the_generalist_is_loaded_once_and_is_no_baseline_in_a_family_that_it_ne
 
 @pytest.mark.parametrize(
     ("terms", "cause"),
-    [({"options": {"fill_gaps": True}}, "fill_gaps = true needs"), ({"policies": "pretrained"}, "no bundled agent")],
+    [({"options": {"fill_gaps": True}}, "fill_gaps = true needs"), ({"policies": bundled_agent(find_game("spider"), {})}, "cannot play streets")],
 )
 def test_an_error_about_one_of_several_games_names_it(terms, cause):
     with pytest.raises(InputError, match=f"streets: .*{cause}"):

@@ -7,7 +7,7 @@ from solitaire_agents import evaluate, load_policy, solve, train
 from solitaire_agents.search.best_first import solve_best_first
 from solitaire_agents.training.afterstate import AfterstateLearner
 from solitaire_agents.training.recipe import read_recipe
-from solitaire_envs import InputError, describe, invent
+from solitaire_envs import describe, invent
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.registry import find_game
 from solving import replays_to_a_win
@@ -118,7 +118,7 @@ def play_from(game, policy, start, reveals):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["spider", "yukon", "forty_thieves"])
+@pytest.mark.parametrize("game", ["spider", "yukon", "forty_thieves", "spider_two_suits"])
 @pytest.mark.parametrize("spec", ["heuristic", "generalist", "search", "pretrained", "pretrained+search"])
 def test_no_player_reads_a_hidden_card(game, spec):
     game = find_game(game)
@@ -136,9 +136,15 @@ def test_no_player_reads_a_hidden_card(game, spec):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("game", "least"), [("spider_two_suits", 0.5), ("spider", 0.2), ("yukon", 0.4)])
+@pytest.mark.parametrize(("game", "least"), [("spider_two_suits", 0.65), ("spider", 0.2), ("yukon", 0.4)])
 def test_the_bundled_agents_win(game, least):
     assert evaluate(game, "pretrained", "test:100").outcomes["pretrained"]["won"].mean() > least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["demon", "castles_in_spain"])
+def test_search_keeps_moves_in_hand(game):
+    assert evaluate(game, "search", "validation:40").outcomes["search"]["won"].mean() > 0.45
 
 
 @pytest.mark.slow
@@ -161,11 +167,10 @@ def test_a_game_of_ones_own_is_learnt_and_a_resumed_run_ends_with_the_same_weigh
 @pytest.mark.filterwarnings("ignore:.*other rules")
 def test_agents_and_verdicts_belong_to_a_description_and_not_to_a_name():
     renamed = describe("yukon") | {"name": "klondyke"}
-    changed = describe("yukon") | {"empty": "any"}
+    changed = describe("yukon") | {"empty": "none"}
     wins = [evaluate(game, "pretrained", "test:8").outcomes["pretrained"]["won"] for game in ("yukon", renamed)]
     assert wins[0].any() and (wins[0] == wins[1]).all()
-    with pytest.raises(InputError, match="no bundled agent"):
-        load_policy("pretrained", changed)
+    assert load_policy("pretrained", changed).training.history.includes(find_game(changed), {}) is False
 
     def ceiling(changes):
         return evaluate(describe("bakers_game") | changes, "random", "test:8", max_steps=1).to_dict()["ceiling"]
