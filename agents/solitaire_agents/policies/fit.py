@@ -15,7 +15,7 @@ def check_fit(policy: Policy, game: Game, options: Options) -> None:
     one_of(f"encoding of {policy.name}", policy.encoding, [*game.encoding_names, TEXT])
     if policy.game and policy.game is not game:
         raise _misfit(policy, policy.game.name, game)
-    if policy.training and policy.training.history.stages and not policy.is_built_in:
+    if policy.training and policy.training.history.stages and not policy.game:  # a planner fits the game that it has
         latest = policy.training.history.stages[0]
         if not any(looks_alike(each.game, game, policy.encoding) for each in latest):
             raise _misfit(policy, latest[0].name, game)
