@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, one_hot, pad
+from torch.nn.functional import layer_norm, one_hot, pad
 
 from solitaire_agents.policies.neural.card_graph import FACES, CardGraph, graph_of
 from solitaire_agents.policies.neural.row_network import Activation, Menus, RowNetwork
@@ -32,7 +32,7 @@ _MATCH = slice(RULES["alone"].start, RULES["pairs"].stop)
 _PLACES = slice(RULES["piles"].start, RULES["heaps"].stop)
 
 # A sum is divided by about as many terms as it has.
-_CARDS_ON_TABLE = 16
+_CARDS_ON_TABLE = 32
 _CARDS_IN_STACK = 4
 _RULES_IN_FORCE = 8
 
@@ -47,10 +47,11 @@ class CardNetwork(RowNetwork):
     def __init__(self, widths: Sequence[int], activation: Activation | None = None) -> None:
         """For each of the `widths` over a move there is a round of messages. A card has half the first width."""
         units = max(widths[0] // 2, 1)
+        activation = activation or nn.LeakyReLU  # most plain ReLUs die in a long run
         super().__init__(MOVE_ROWS, 2 * units, 3 * units + MOVE_KINDS, widths, activation)
         self.embeddings = nn.Parameter(_EMBEDDING_SPREAD * torch.randn(len(_EMBEDDED), _VALUES, units))
         self.embed_rules = nn.Linear(_rule_inputs(torch.zeros(1, RULE_VALUES)).size(1), units)
-        self.rounds = nn.ModuleList(_Round(units, activation or nn.ReLU) for _ in widths)
+        self.rounds = nn.ModuleList(_Round(units, activation) for _ in widths)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         cards, moves, rules = split_raw(observations)
@@ -61,6 +62,7 @@ class CardNetwork(RowNetwork):
             hidden += vectors.index_select(0, graph.columns[column].clamp(0, _VALUES - 1))
         for each_round in self.rounds:
             hidden = each_round(hidden, graph)
+        hidden = layer_norm(hidden, hidden.shape[1:])
         table = _sums(hidden, graph.owners, observations.size(0)) / _CARDS_ON_TABLE
         owners, places = moves[:, :, MOVE_KIND].nonzero().t().contiguous().unbind()
         rows = _rows_of_moves(moves[owners, places].long(), owners, hidden, graph)
@@ -110,12 +112,12 @@ class _Relations(nn.Module):
         relations = torch.tensor(
             [_relations(speaker, listener) for speaker in range(FACES) for listener in range(FACES)]
         )
-        self.register_buffer("relations", relations, persistent=False)
+        self.register_buffer("relations", relations.t().contiguous(), persistent=False)
         self.weights = nn.Parameter(_RELATION_SPREAD * torch.randn(int(relations.max()) + 1, inputs, outputs))
 
     def forward(self, by_face: Tensor) -> Tensor:
         _, inputs, outputs = self.weights.shape
-        blocks = embedding_bag(self.relations, self.weights.flatten(1), mode="sum")
+        blocks = self.weights.index_select(0, self.relations.view(-1)).view(self.relations.size(0), -1).sum(0)
         matrix = blocks.view(FACES, FACES, inputs, outputs).transpose(1, 2).reshape(FACES * inputs, -1)
         return (by_face.view(-1, FACES * inputs) @ matrix).view(-1, outputs)
 

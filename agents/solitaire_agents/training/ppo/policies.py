@@ -129,7 +129,8 @@ class CardPolicy(_RowPolicy):
     """A policy for `MaskablePPO`, `PPO` or `A2C` on `encoding="raw"`: a small graph network over the cards in play.
 
     It scores each legal move from the cards that it names, and gives no chance to any other action. `policy_kwargs` are
-    those of `MenuPolicy`. For each layer over the moves there is a round of messages between the cards, half as wide.
+    those of `MenuPolicy`, but `activation_fn` is LeakyReLU by default. For each layer over the moves there is a round
+    of messages between the cards, half as wide.
     """
 
     _NAME = "CardPolicy"

@@ -28,7 +28,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
 
     game: str | dict[str, Any] | list[str | dict[str, Any]]
-    """A game's name, `file.toml` or `file.py:name`. For `evolution`, and `ppo` on a menu, also a list or a suite."""
+    """A game's name, `file.toml` or `file.py:name`. For `evolution`, `menu` and `raw`, also a list or a suite."""
     algorithm: str = "ppo"
     """`ppo`, `afterstate` or `evolution`."""
     options: dict[str, Any] = {}
