@@ -41,7 +41,7 @@ SETTINGS = {"n_steps": 32, "batch_size": 512, "n_epochs": 1, "ent_coef": 0.003, 
 ENVS = 128
 FIRST_STEPS = 2**15  # a curve has a point there, and at each doubling
 EQUAL_STEPS = 2**17
-EQUAL_SECONDS = 30
+EQUAL_SECONDS = 20
 TEACHER = "search"
 TEACHERS_DEALS = range(FIRST_TRAINING_DEAL, FIRST_TRAINING_DEAL + 1500)
 

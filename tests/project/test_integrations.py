@@ -32,6 +32,11 @@ def test_examples_that_raise_their_return_without_an_illegal_move(example):
     assert len(returns) >= 4 and returns[-1] > returns[0] + 0.03
 
 
+def test_dqn_learns_freecell_with_no_masks():
+    wins = re.search(r"^dqn\D+(\d+) +100 ", python(EXAMPLES / "sb3_dqn.py", 50_000, "validation:100").stdout, re.M)
+    assert int(wins[1]) >= 15
+
+
 def test_the_readme_example_runs():
     code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
     assert re.fullmatch(r"(True|False) \d+\n", python("-c", code).stdout)
