@@ -169,7 +169,10 @@ def test_the_generalist_is_loaded_once_and_is_no_baseline_in_a_family_that_it_ne
 
 @pytest.mark.parametrize(
     ("terms", "cause"),
-    [({"options": {"fill_gaps": True}}, "fill_gaps = true needs"), ({"policies": bundled_agent(find_game("spider"), {})}, "cannot play streets")],
+    [
+        ({"options": {"fill_gaps": True}}, "fill_gaps = true needs"),
+        ({"policies": bundled_agent(find_game("spider"), {})}, "cannot play streets"),
+    ],
 )
 def test_an_error_about_one_of_several_games_names_it(terms, cause):
     with pytest.raises(InputError, match=f"streets: .*{cause}"):

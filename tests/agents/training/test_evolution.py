@@ -13,7 +13,9 @@ EDITED = describe("tri_peaks") | {"name": "mine", "wrap": False}
 
 
 def changes_of(run):
-    (changes,) = (array for name, array in load_file(run / "checkpoint.safetensors").items() if name.startswith("weights/"))
+    (changes,) = (
+        array for name, array in load_file(run / "checkpoint.safetensors").items() if name.startswith("weights/")
+    )
     return changes
 
 
@@ -93,3 +95,8 @@ def test_every_description_has_both_pretrained_players(family):
     for seed in range(1_000, 1_012):
         won += [wins(invent(seed, family), spec, "validation:2") for spec in ("pretrained", "pretrained+search")]
     assert 0 < np.mean(won) < 1
+
+
+@pytest.mark.parametrize(("game", "weights"), [("gypsy", 58.660), ("canfield", 48.714), ("pyramid_thirteen", 76.582)])
+def test_stored_changes_keep_their_meaning(game, weights):
+    assert np.abs(load_policy("pretrained", game).evaluator.weights).sum() == pytest.approx(weights, abs=1e-3)

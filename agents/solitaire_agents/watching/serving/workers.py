@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from loky.process_executor import ShutdownExecutorError
 from werkzeug.exceptions import ServiceUnavailable
 
 from solitaire_agents.playing.frames import described_choice
@@ -74,6 +75,8 @@ class Workers:
             raise ServiceUnavailable("Too many people are waiting for help. Try again in a moment.")
         try:
             return start().result()
+        except ShutdownExecutorError:
+            raise ServiceUnavailable("The server is stopping.") from None
         except BrokenExecutor:
             raise ServiceUnavailable("A worker died, perhaps for lack of memory. Try again.") from None
         finally:
