@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint docs tables bench
+.PHONY: demo test test-slow test-rllib test-oldest lint docs tables bench
 
 demo: .venv/with-dev  ## train a Klondike agent, and compare it with the heuristic
 	$(BIN)/python train.py configs/klondike.toml --steps 1000000 --set checkpoints=2 --out runs/klondike-demo --resume
@@ -10,9 +10,14 @@ demo: .venv/with-dev  ## train a Klondike agent, and compare it with the heurist
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-test-slow: .venv/with-dev .venv/with-ray,torchrl,tianshou,minari,window,video .venv/transformers .venv-rllib/ready .venv-oldest/ready  ## needs Chromium, Firefox and pdflatex on PATH
+test-slow: .venv/with-dev .venv/with-ray,torchrl,tianshou,minari,window,video .venv/transformers  ## needs Chromium, Firefox and pdflatex on PATH
 	$(BIN)/pytest -m 'slow and not rllib' -n auto --maxprocesses 4
+	$(MAKE) --jobs 2 --output-sync test-rllib test-oldest
+
+test-rllib: .venv-rllib/ready
 	.venv-rllib/bin/pytest -m rllib tests/project/test_integrations.py
+
+test-oldest: .venv-oldest/ready
 	.venv-oldest/bin/python -m pytest --disable-plugin-autoload -m '' tests/project/test_tour.py
 
 lint: .venv/with-dev
