@@ -19,9 +19,9 @@ _COSTS = {
     "random": _Milliseconds(0.3, 0.6),
     "heuristic": _Milliseconds(0.2, 0.5),
     "generalist": _Milliseconds(0.6, 2.5),
-    "search": _Milliseconds(20, 20),
-    "pretrained": _Milliseconds(5, 30),
-    "pretrained+search": _Milliseconds(25, 150),
+    "search": _Milliseconds(35, 45),
+    "pretrained": _Milliseconds(20, 40),
+    "pretrained+search": _Milliseconds(120, 200),
 }
 _MINUTE = 60
 _UNITS = {"days": 24 * 60 * _MINUTE, "hours": 60 * _MINUTE, "minutes": _MINUTE}

@@ -91,7 +91,8 @@ class SearchingPolicy(Policy):
 
 def searching_further(game: Game, options: Options, evaluator: Evaluator) -> SearchingPolicy:
     """With the budget of `pretrained+search`."""
-    nodes = planning_for(game).nodes if game.hides_cards(options) else SOLVING_NODES
+    planning = planning_for(game)
+    nodes = planning.nodes if game.hides_cards(options) else planning.solving_nodes
     return SearchingPolicy(game, options, evaluator, max(nodes, evaluator.reach), with_solver=True)
 
 

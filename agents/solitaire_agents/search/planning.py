@@ -113,6 +113,8 @@ class Planning:
     """Whether only its differences mean anything. The planner then counts them from the position at hand."""
     formula_expectimax: bool = True
     """Whether `expectimax` holds for the formula too, and not only for a network."""
+    solving_nodes: int = 200_000
+    """With every card visible, the default budget of `pretrained+search`."""
     first_share: float = 0.1
     """With `expectimax`, the search for its finalists takes this share of the budget, and at least `reach`."""
 

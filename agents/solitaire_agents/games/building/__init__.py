@@ -59,6 +59,7 @@ def _strategy(budget: _Budget, vocabulary: str) -> Strategy:
         progress=progress,
         knows_all=knows_all,
         endgame_nodes=30_000,
+        solving_nodes=1_000_000,
     )
     return Strategy(
         row_scores=row_scores,
