@@ -1,4 +1,4 @@
-"""What the games of training do for the score on `unseen`, and what a start from the generalist saves.
+"""What the games of training do for the score on `unseen`.
 
 Finished runs under --out are kept, so the script can be stopped and started again.
 """
@@ -19,7 +19,6 @@ from timing import print_table
 
 SEEDS = range(3)
 DEALS = "test:2000"
-TUNED_GAME = SUITES["unseen"][0]
 # One checkpoint, so that the last weights count and nothing is chosen.
 SETTINGS = {"emphasis": {}, "validation_games": None, "validation_deals": "validation:2", "checkpoints": 1}
 SMALL_BATCHES = {"n_envs": 256, "batch_size": 1024}
@@ -32,7 +31,7 @@ def diets(seed: int) -> dict[str, object]:
 
 
 def trained(folder: Path, **settings: object) -> Path:
-    return train("generalist", folder, resume=True, **settings, **SETTINGS, **SMALL_BATCHES)
+    return train("generalist_seen", folder, resume=True, **settings, **SETTINGS, **SMALL_BATCHES)
 
 
 def win_rate(games: str, spec: object) -> float:
@@ -74,27 +73,10 @@ def study(out: Path, steps: int) -> None:
     figure.savefig(out / "generalisation.png", dpi=110)
 
 
-def fine_tuning(out: Path, steps: int) -> None:
-    starts = {
-        "scratch": {"steps": steps},
-        "tuned": {"steps": steps // 10, "init": "generalist", "learning_rate": 5e-4},
-    }
-    runs = {
-        f"{name}, {settings['steps']:,} steps": [
-            trained(out / name / f"seed{seed}", game=TUNED_GAME, seed=seed, **settings) for seed in SEEDS
-        ]
-        for name, settings in starts.items()
-    }
-    print_rates(TUNED_GAME, win_rates(TUNED_GAME, runs | {"generalist": ["generalist"]}))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (study, fine_tuning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/generalisation"))
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--steps", type=int, default=800_000)
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for part in map(parts.get, arguments.only):
-        part(arguments.out, arguments.steps)
+    study(arguments.out, arguments.steps)

@@ -13,7 +13,8 @@ import numpy as np
 from solitaire_agents import evaluate, load_policy
 from solitaire_envs import Simulator
 
-EXPLORATION = 0.5
+EXPLORATION = 0.3
+FLATNESS = 4  # the root that is taken of the prior. PPO leaves it so sharp that no other row would be tried
 NONE = -1
 
 
@@ -34,6 +35,8 @@ class Forest:
     def add(self, trees, node, states):
         """A node's value is the reward so far, and what the network expects from there on."""
         priors, expected = self.network.assess(self.sim.observe(states), self.sim.legal(states))
+        priors **= 1 / FLATNESS
+        priors /= priors.sum(axis=1, keepdims=True).clip(1e-9)
         _, won, _ = self.sim.status(states)
         self.states[trees, node], self.priors[trees, node] = states, priors
         self.values[trees, node] = self.sim.progress(states) + won + expected
@@ -66,7 +69,7 @@ class MenuSearch:
     encoding = "menu"
     takes_states = True  # in place of observations. Their hidden cards are placed at random
 
-    def __init__(self, game="yukon", guesses=4, nodes=16):
+    def __init__(self, game="yukon", guesses=3, nodes=24):
         self.sim, self.network = Simulator(game, encoding="menu"), load_policy("generalist", game)
         self.guesses, self.nodes = guesses, nodes
 

@@ -216,7 +216,7 @@ def test_a_menu_run_remembers_the_games_of_its_first_weights():
     assert history.options_in(find_game("whitehead"))[0]["passes"] == 3
     assert [history.includes(find_game(game), {}) for game in ("klondike", "yukon", "wasp")] == [True, True, False]
     assert history.includes(find_game("klondike"), {"draw": 1}) is None  # their options were not stored
-    assert load_policy("generalist", "yukon").training.curve_games == SUITES["seen"]
+    assert load_policy("generalist", "yukon").training.curve_games == SUITES["wide_seen"]
 
 
 @pytest.mark.filterwarnings("ignore:.*does not record the options")

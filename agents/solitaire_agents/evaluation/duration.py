@@ -18,7 +18,7 @@ class _Milliseconds(NamedTuple):
 _COSTS = {
     "random": _Milliseconds(0.3, 0.6),
     "heuristic": _Milliseconds(0.2, 0.5),
-    "generalist": _Milliseconds(0.6, 2.5),
+    "generalist": _Milliseconds(4, 12),
     "search": _Milliseconds(35, 45),
     "pretrained": _Milliseconds(20, 40),
     "pretrained+search": _Milliseconds(120, 200),

@@ -12,7 +12,7 @@ from solitaire_agents.evaluation.rules import choose_rules
 from solitaire_agents.evaluation.verdict_files import read_verdict_files, verdicts_for
 from solitaire_agents.playing.arena import ON_ILLEGAL, RAISE, Arena
 from solitaire_agents.policies.baselines import RandomPolicy, has_heuristic
-from solitaire_agents.policies.bundled import generalist_knows, has_own_agent
+from solitaire_agents.policies.bundled import has_own_agent
 from solitaire_agents.policies.loading import load_policy
 from solitaire_agents.policies.policy import Policy
 from solitaire_agents.policies.specs import BUILT_IN, runs_in, split_settings
@@ -123,7 +123,7 @@ def default_policies(game: Game, options: Options, beside_described: bool = Fals
     policies = ["random"]
     if has_heuristic(game):
         policies.append("heuristic")
-    if (game.description or beside_described) and generalist_knows(game):
+    if (game.description or beside_described) and game.family:
         policies.append(GENERALIST)
     if game.description or has_own_agent(game, options):
         policies.append("pretrained")

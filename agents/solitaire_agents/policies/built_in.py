@@ -12,7 +12,7 @@ from solitaire_envs.core.errors import InputError
 from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 
-_GENERALIST_VERSION = 1
+_GENERALIST_VERSION = 2
 _AGENTS_VERSION = 4
 _read_bundled = cache(read_run)  # a general evaluator serves hundreds of games, and its history lists as many
 

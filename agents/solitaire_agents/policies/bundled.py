@@ -8,8 +8,8 @@ from typing import Any
 
 from solitaire_agents.games import strategy_for
 from solitaire_agents.policies.description import DESCRIPTION
-from solitaire_agents.policies.trained import GENERALIST_FOLDER, read_training
-from solitaire_envs.core.game import Game, Rules
+from solitaire_agents.policies.trained import read_training
+from solitaire_envs.core.game import Game
 from solitaire_envs.core.identity import identity_of
 from solitaire_envs.core.options import Options
 
@@ -38,11 +38,6 @@ def has_own_agent(game: Game, options: Options) -> bool:
     return game.resolve(options) in _agents_of(game).values()
 
 
-def generalist_knows(game: Game) -> bool:
-    """Whether the generalist learned any game of the family whose menu this game has."""
-    return game.described is not None and game.described(game.options).rules in _families_of_the_generalist()
-
-
 def _agents_of(game: Game) -> dict[Path, dict[str, Any]]:
     folder = strategy_for(game).folder
     return _agents_in(folder).get(_rules_but_options(game), {}) if folder else {}
@@ -68,9 +63,3 @@ def _rules_but_options(game: Game) -> str:
         return game.name
     rules = json.loads(identity_of(game))
     return repr({key: value for key, value in rules.items() if key not in (*game.options, "suits")})
-
-
-@cache
-def _families_of_the_generalist() -> set[Rules]:
-    games = (each.game for each in read_training(GENERALIST_FOLDER).history.learned)
-    return {game.described(game.options).rules for game in games if game and game.described}

@@ -10,7 +10,7 @@ from solitaire_agents.support.settings import parse_value
 BUILT_IN = {
     "random": "uniform over the legal moves",
     "heuristic": "the game's rule-of-thumb baseline, which never changes",
-    "generalist": "one network that learned many building games; it plays from the menu",
+    "generalist": "one network that learned many games of both families; it plays from the menu",
     "search": "lookahead with no learned part; it samples hidden cards and never reads them",
     "pretrained": "the game's own network, or the general evaluator of its family",
     "pretrained+search": "the same, guiding a deeper search",

@@ -35,7 +35,7 @@ def tuned(tmp_path_factory):
 
 @pytest.mark.filterwarnings("error")
 def test_a_fine_tuned_run_plays_its_earlier_games_by_their_own_rules(tuned, tmp_path):
-    spiderette = train(TINY | {"game": "spiderette", "init": tuned, "width": 96}, tmp_path)
+    spiderette = train(TINY | {"game": "spiderette", "init": tuned, "width": 128, "depth": 2}, tmp_path)
     for run in tuned, spiderette:
         for result in evaluate("seen,whitehead", run, 1, max_steps=3):
             assert result.arena.options == result.arena.game.options
@@ -158,11 +158,11 @@ def test_weights_carry_over_only_within_a_vocabulary_of_tokens(tmp_path):
         load_policy(spider, describe("gypsy") | {"name": "mine"})
 
 
-def test_the_generalist_is_loaded_once_and_is_no_baseline_in_a_family_that_it_never_saw():
+def test_the_generalist_is_loaded_once_and_is_a_baseline_wherever_there_is_a_menu():
     players = [load_policy("generalist", game) for game in find_games("seen")]
     assert len(pickle.dumps(players)) < 1.2 * len(pickle.dumps(players[0]))
     assert load_policy("generalist", "yukon", sample=True).sample and not players[0].sample
-    for name, is_baseline in ("yukon", True), ("klondike", True), ("pyramid", False), ("golf", False):
+    for name, is_baseline in ("yukon", True), ("klondike", True), ("pyramid", True), ("aces_up", False):
         game = find_game(name)
         assert ("generalist" in default_policies(game, game.options, beside_described=True)) is is_baseline
 

@@ -72,4 +72,4 @@ def test_of_many_games_each_shows_one_of_the_best_policy(tmp_path):
 def test_a_report_says_what_the_generalist_learned_and_where_its_curve_was_measured(tmp_path):
     evaluate(["wasp", "whitehead"], "generalist", "test:2").save_report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
-    assert "Measured in the mean of 20 games" in text and "trained on none of these games" in text
+    assert "Measured in the mean of 199 games" in text and "trained on none of these games" in text

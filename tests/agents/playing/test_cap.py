@@ -38,8 +38,7 @@ def test_the_default_cap_leaves_room_for_the_menus_own_dealing():
     def outcomes(**cap):
         return evaluate("indian", "generalist", "test:100", options={"passes": None}, **cap).outcomes["generalist"]
 
-    assert outcomes()["won"].sum() == outcomes(max_steps=100_000)["won"].sum() == 98
-    assert outcomes(max_steps=2000)["won"].sum() == 88
+    assert outcomes()["won"].sum() == outcomes(max_steps=100_000)["won"].sum() > outcomes(max_steps=2000)["won"].sum()
 
 
 def test_the_rule_of_thumb_resigns_where_it_would_idle_to_the_cap_and_wins_the_same_games():

@@ -17,6 +17,7 @@ from solitaire_envs.registry import find_game, find_games
 
 TINY = {"encoding": "menu", "steps": 2048, "n_envs": 32, "n_steps": 16, "checkpoints": 2}
 TINY |= {"validation_deals": "validation:4", "max_episode_steps": 100}
+TEST_SETS = ["unseen", "wide_unseen"]
 
 
 def wins(game, policy, deals="validation:100"):
@@ -148,10 +149,12 @@ def test_the_generalist_beats_the_heuristic_and_never_met_an_unseen_game():
     figures = evaluate("seen", "generalist", "validation:20").to_dict()["mean"]
     rates = {row["policy"]: row["win_rate"] for row in figures["results"]}
     assert rates["generalist"] > rates["heuristic"] + 0.05 > rates["random,encoding=menu"] + 0.2
+    removal = wins(["tri_peaks", "elevator", "fourteen"], "generalist", "validation:200")
+    assert removal["ours"] > removal["heuristic"]
     folder = ROOT / "agents/solitaire_agents/policies/generalist"
     assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
     history = load_policy(folder).training.history
-    assert all(history.includes(game, {}) is False and not history.latest_of(game) for game in find_games("unseen"))
+    assert all(history.includes(game, {}) is False and not history.latest_of(game) for game in find_games(TEST_SETS))
     with pytest.raises(InputError, match="Aces Up has no menu"):
         load_policy("generalist", game="aces_up")
 

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from helpers import ROOT
 from solitaire_agents import evaluate, load_policy
 from solitaire_envs import InputError, Simulator, invent
 
@@ -118,3 +119,9 @@ def test_the_generalist_gives_a_prior_and_a_value_that_is_higher_in_an_easier_ga
     assert not any(map(np.any, generalist.assess(menus, np.zeros_like(masks))))
     with pytest.raises(InputError, match="has no value"):
         load_policy("heuristic", "yukon").assess(menus, masks)
+
+
+def test_the_tree_search_wins_more_than_its_prior_alone():
+    player = f"{ROOT}/examples/menu_mcts.py:player"
+    outcomes = evaluate("yukon", {"mcts": player}, "validation:150", baseline="generalist").outcomes
+    assert outcomes["mcts"]["won"].sum() > outcomes["generalist"]["won"].sum()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from solitaire_agents.playing.replay import Replay
 from solitaire_agents.policies.baselines import has_heuristic
-from solitaire_agents.policies.bundled import bundled_agent, generalist_knows
+from solitaire_agents.policies.bundled import bundled_agent
 from solitaire_agents.watching.advice import continuation
 from solitaire_agents.watching.serving import workers
 from solitaire_agents.watching.serving.guards import Visitor
@@ -141,7 +141,7 @@ def agents_for(game: Game, options: Options) -> list[str]:
         "pretrained": has_network,
         "search": True,
         "pretrained+search": has_network,
-        "generalist": generalist_knows(game),
+        "generalist": game.family is not None,
         "heuristic": has_heuristic(game),
     }
     return [agent for agent, is_there in offered.items() if is_there]
