@@ -126,17 +126,18 @@ def draw(curves: dict[str, dict[str, list[Curve]]], deals: str, path: Path) -> N
     grid = figure.subplots(len(curves), 2, sharey="row", squeeze=False)
     for row, (game, by_learner) in zip(grid, curves.items(), strict=True):
         heuristic = win_rate(game, "heuristic", deals)
-        for axes, measure in zip(row, ("steps", "seconds"), strict=True):
+        for axes, (measure, equal) in zip(row, [("steps", EQUAL_STEPS), ("seconds", EQUAL_SECONDS)], strict=True):
             for colour, (learner, seeds) in enumerate(by_learner.items()):
                 for curve in seeds:
                     points = [point[measure] for point in curve], [point["win_rate"] for point in curve]
                     axes.plot(*points, f"C{colour}.-", linewidth=1, label=learner if curve is seeds[0] else None)
             axes.axhline(heuristic, color="black", linestyle="--", linewidth=1, label="heuristic")
-            axes.set(title=find_game(game).title, xscale="log")
+            axes.axvline(equal, color="grey", linestyle=":", linewidth=1)
+            axes.set(title=find_game(game).title, xlim=0)
             axes.xaxis.set_major_formatter(EngFormatter())
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(alpha=0.25)
-        row[0].set(xlabel="steps", ylabel=f"win rate on {deals}", ylim=0)
+        row[0].set(xlabel="steps", ylabel=f"win rate on {deals}")
         row[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         row[1].set(xlabel="processor seconds of training")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
