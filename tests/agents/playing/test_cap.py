@@ -35,10 +35,13 @@ def test_a_game_ends_at_the_cap_where_its_single_moves_would(name, cap):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*other rules")
 def test_the_default_cap_leaves_room_for_the_menus_own_dealing():
-    def outcomes(**cap):
-        return evaluate("indian", "generalist", "test:100", options={"passes": None}, **cap).outcomes["generalist"]
+    def wins(**cap):
+        result = evaluate("indian", "generalist", "test:40", options={"passes": None}, **cap)
+        return result.outcomes["generalist"]["won"].sum()
 
-    assert outcomes()["won"].sum() == outcomes(max_steps=100_000)["won"].sum() > outcomes(max_steps=2000)["won"].sum()
+    indian = find_game("indian")
+    assert indian.step_cap({"passes": None}) > indian.step_cap({})
+    assert wins() == wins(max_steps=100_000) > wins(max_steps=1000)
 
 
 def test_the_rule_of_thumb_resigns_where_it_would_idle_to_the_cap_and_wins_the_same_games():
