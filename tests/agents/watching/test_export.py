@@ -1,12 +1,13 @@
 """Exports of suites and in other encodings than their player's, and one that is stopped."""
 
+import runpy
 import signal
 import subprocess
 
 import numpy as np
 import pytest
 
-from helpers import COMMAND, wait_for
+from helpers import COMMAND, ROOT, wait_for
 from solitaire_agents import evaluate
 
 pytestmark = pytest.mark.slow
@@ -94,3 +95,11 @@ def test_ctrl_c_is_not_lost_in_a_finaliser(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(minari, "create_dataset_from_buffers", create)
     assert "Interrupted" in cli("export", "golf", "--policy", "random", "--deals", "10000000", status=130)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_network_cloned_from_a_planners_menus_beats_the_heuristic(exported):
+    games = "yukon,spider_two_suits"
+    dataset = exported(games, "--policy", "pretrained", "--deals", "10000000-10000059")
+    student = runpy.run_path(str(ROOT / "examples/clone_planner.py"))["clone"](dataset)
+    (gain, _) = evaluate(games, student, "validation:150").to_dict()["mean"]["comparisons"]
+    assert gain["policy"] == "student" and gain["ci95"][0] > 0
