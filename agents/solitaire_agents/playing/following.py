@@ -83,7 +83,7 @@ class PlayingTeacher(Teacher):
         batch = self._batch
         batch.start(position=[env.position(0)])
         mask = batch.show().masks[0].astype(np.bool_)
-        for action in np.flatnonzero(mask):
+        for action in np.flatnonzero(mask).tolist():
             mask[action] = batch.moves_of(action)[0] in allowed
         return self._play(self._policy, mask) if mask.any() else iter(())
 
