@@ -123,7 +123,7 @@ def load_trained(
         policy = _load_network(folder, game, recipe, weights, network)
     else:
         shapes_of, planner_of = _PLANNERS[recipe["algorithm"]]
-        rules = game.resolve(training.options)
+        rules: Options = game.resolve(training.options)
         if wanted is not None and options is not None and reads_alike(recipe, wanted):
             game, rules = wanted, options
         with _blaming(folder / DESCRIPTION):
