@@ -90,7 +90,7 @@ def test_a_value_with_a_consolation_is_no_chance_and_a_resignation_has_its_reaso
 
 
 def test_a_solver_says_why_it_resigns(cli):
-    job = "replay", "somerset", "--deal", 2, "--policy"
+    job = "replay", "somerset", "--deal", 1, "--policy"
     assert "no win within its budget" in cli(*job, "search,nodes=2")
     assert "proved that it could not win" in cli(*job, "search")
 
