@@ -34,7 +34,7 @@ def nearest_network(game: Game, options: Options) -> Path | None:
 
 
 def has_own_agent(game: Game, options: Options) -> bool:
-    """Whether a network learned these rules, though perhaps with more suits."""
+    """Whether a network learned these very rules."""
     return game.resolve(options) in _agents_of(game).values()
 
 
@@ -55,11 +55,7 @@ def _agents_in(folder: Path) -> dict[str, dict[Path, dict[str, Any]]]:
 
 
 def _rules_but_options(game: Game) -> str:
-    """A value network reads the states of its own engine, so here a game with code is not its description.
-
-    No token names a suit, and what is learned with four suits holds with fewer.
-    """
+    """A value network reads the states of its own engine, so here a game with code is not its description."""
     if game.description is None:
         return game.name
-    rules = json.loads(identity_of(game))
-    return repr({key: value for key, value in rules.items() if key not in (*game.options, "suits")})
+    return repr({key: value for key, value in json.loads(identity_of(game)).items() if key not in game.options})
