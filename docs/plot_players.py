@@ -10,7 +10,7 @@ from measurements import find_score
 
 PICTURE = Path(__file__).with_name("images") / "players.png"
 GAMES = {"spider_two_suits": "Spider, two suits", "wide_unseen": "Mean of wide_unseen", "spider": "Spider, four suits"}
-MARKERS = {"heuristic": "s", "generalist": "v", "search": "^", "pretrained": "o", "pretrained+search": "D"}
+MARKERS = {"search": "^", "pretrained": "o", "pretrained+search": "D"}
 
 
 def plot_game(axes: Axes, game: str, colour: str) -> None:
