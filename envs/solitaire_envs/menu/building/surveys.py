@@ -68,7 +68,8 @@ def tops_of(surveys: Record, piles: Array) -> Vector:
 @jitable
 def _topmost(table: Record, first: int, end: int) -> int:
     count = min(end - first, DEEPEST)
-    return load_word(table.cards, end - count) << _BYTE_BITS * (DEEPEST - count) if count else 0
+    cards = np.int64(load_word(table.cards, end - count))  # so that later bytes drop out in plain Python too
+    return int(cards << _BYTE_BITS * (DEEPEST - count)) if count else 0
 
 
 @jitable
