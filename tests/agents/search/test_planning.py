@@ -150,7 +150,8 @@ def test_a_game_with_no_tokens_of_its_own_is_learnt(tmp_path):
     script = f"""
 from solitaire_agents import evaluate, train
 game = {str(ROOT / "examples/my_game.py:tens")!r}
-run = train({{"game": game, "algorithm": "afterstate", "steps": 300_000, "checkpoints": 1}}, "run")
+steady = {{"optimizer": "adam", "learning_rate": 0.002, "td_lambda": 0.9}}  # plain SGD wins or fails here by its seed
+run = train({{"game": game, "algorithm": "afterstate", "steps": 300_000, "checkpoints": 1}}, "run", **steady)
 learnt, random = evaluate(game, run, "test:2000").to_dict()["results"]
 print(learnt["ci95"][0] / random["ci95"][1])
 """
