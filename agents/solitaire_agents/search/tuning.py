@@ -1,8 +1,7 @@
 """`Tuning`: a family's formula with learned weights, which depend on the rules. It is the general evaluator.
 
 A game's weights are those of `search`, plus a learned change for each *condition* that its rules meet. So what is
-learned in some games carries over to all that share conditions with them, and a game that is like none keeps the
-weights of `search`.
+learned in some games carries over to all that share conditions with them. One condition is met by every game.
 """
 
 from collections.abc import Callable

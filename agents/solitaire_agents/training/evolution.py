@@ -1,7 +1,7 @@
 """An evolution strategy on the weights of the planner's formula.
 
 Each deal is played twice, with weights that lie a random step to either side of the present ones. They then move toward
-the side that did better. So the weights are judged by wins alone, and need not estimate anything.
+the side that did better. So the weights are judged by the games' results alone, and need not estimate anything.
 """
 
 from concurrent.futures import ThreadPoolExecutor
