@@ -9,6 +9,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")  # the other cores run tests, and have no time to compile ahead
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+os.environ["COLUMNS"] = "120"  # what we print is wrapped, and must not be to the window that runs the tests
+os.environ.pop("LINES", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
 settings.load_profile("seeded")
 
