@@ -57,6 +57,8 @@ from solitaire_envs.games.building.rules import (
 from solitaire_envs.games.building.safety import likely_safe_cards, safe_move
 from solitaire_envs.games.building.survey import SURVEY, survey_piles
 from solitaire_envs.games.building.table import (
+    NO_REFILL,
+    REFILL_FROM_RESERVE,
     STOCK_TO_PILES,
     can_refill,
     end_of,
@@ -209,6 +211,8 @@ def touches(state: Record, move: int) -> int:
         return EVERYWHERE
     source = source_of(compound)
     places = _place(source)
+    if state.refill != NO_REFILL and empties_pile(state, compound):  # it stays empty only because that has run out
+        places |= bit(state.n_piles if state.refill == REFILL_FROM_RESERVE else WASTE)
     if must_be_carried(state, compound):
         places |= gaps_of(state) | bit(CELL)
     if target_of(compound) != FOUNDATION:
