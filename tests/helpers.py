@@ -8,6 +8,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 
 from solitaire_envs.registry import GAMES as REGISTERED
 
@@ -100,3 +101,18 @@ def wait_for(condition, process, seconds=240):
     while not condition():
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def games_met_in_lockstep(native, stock, steps):
+    """Step two vector envs of mixed games alike, and hold them equal. Returns the names of the games that came up."""
+    rng = np.random.default_rng(0)
+    seeds = list(range(native.num_envs))
+    result = native.reset(seed=seeds)
+    assert data_equivalence(result, stock.reset(seed=seeds), exact=True)
+    met = set()
+    for _ in range(steps):
+        actions = np.array([random_action(rng, mask) for mask in result[-1]["action_mask"]])
+        result = native.step(actions)
+        assert data_equivalence(result, stock.step(actions), exact=True)
+        met |= {native.games[index] for index in result[-1]["game"]}
+    return met

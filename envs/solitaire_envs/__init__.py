@@ -8,7 +8,7 @@ from solitaire_envs.simulator import Simulator
 from solitaire_envs.text import TextPlay
 from solitaire_envs.wrappers import MaskInObservation
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "MaskInObservation", "Simulator", "TextPlay", "describe", "invent", "register", "split_raw"]
 
 register_built_in()

@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import play, random_action
+from helpers import games_met_in_lockstep, play, random_action
 from solitaire_envs import InputError, TextPlay, describe, invent, split_raw
 from solitaire_envs.core.identity import identity_of
 from solitaire_envs.env import SolitaireEnv
@@ -233,16 +233,9 @@ def test_a_mixed_batch_agrees_with_single_envs():
     options = {"games": ["klondike", "golf", "pyramid", invent(7)], "encoding": "raw", "reward": "progress"}
     native = gym.make_vec("Solitaire-v0", 6, **options)
     stock = gym.make_vec("Solitaire-v0", 6, "sync", **options)
-    rng, met = np.random.default_rng(0), set()
-    result = native.reset(seed=list(range(6)))
-    assert data_equivalence(result, stock.reset(seed=list(range(6))), exact=True)
-    for _ in range(200):
-        actions = np.array([random_action(rng, mask) for mask in result[-1]["action_mask"]])
-        result = native.step(actions)
-        assert data_equivalence(result, stock.step(actions), exact=True)
-        met |= set(result[-1]["game"])
-    assert len(met) == 4
-    assert data_equivalence(copy.deepcopy(native).step(actions * 0), native.step(actions * 0), exact=True)
+    assert len(games_met_in_lockstep(native, stock, 200)) == 4
+    actions = np.zeros(6, int)
+    assert data_equivalence(copy.deepcopy(native).step(actions), native.step(actions), exact=True)
 
 
 def test_a_game_with_code_looks_like_its_description():

@@ -15,9 +15,11 @@ from solitaire_envs.core.options import Options
 
 
 def bundled_agent(game: Game, options: Options) -> Path | None:
-    """That of `pretrained`. A described game gets the general evaluator, unless it has a network of its own."""
-    general = general_evaluator(game)
-    return general if general and not has_own_agent(game, options) else nearest_network(game, options)
+    """That of `pretrained`. A described game gets the general evaluator, unless a network plays it better."""
+    has_kin = strategy_for(game).kindred_agent and game.hides_cards(options)
+    if has_kin or has_own_agent(game, options):
+        return nearest_network(game, options)
+    return general_evaluator(game) or nearest_network(game, options)
 
 
 def general_evaluator(game: Game) -> Path | None:
@@ -27,10 +29,14 @@ def general_evaluator(game: Game) -> Path | None:
 
 
 def nearest_network(game: Game, options: Options) -> Path | None:
-    """Of the agents that learned this game under any options, the one whose options were the nearest."""
+    """Of the agents that learned this game, the one whose options were the nearest; or else that of a kindred game."""
     options = game.resolve(options)
     agents = _agents_of(game)
-    return min(agents, key=lambda agent: len(agents[agent].items() - options.items()), default=None)
+    strategy = strategy_for(game)
+    kindred = (
+        strategy.folder / "agents" / strategy.kindred_agent if strategy.folder and strategy.kindred_agent else None
+    )
+    return min(agents, key=lambda agent: len(agents[agent].items() - options.items()), default=kindred)
 
 
 def has_own_agent(game: Game, options: Options) -> bool:

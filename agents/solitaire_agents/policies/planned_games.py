@@ -6,12 +6,11 @@ import numpy as np
 
 from solitaire_agents.policies.decisions import Decisions, GiveUp
 from solitaire_agents.policies.policy import RESIGN, chances_of
-from solitaire_agents.policies.solved_games import SOLVING_NODES
 from solitaire_agents.search.best_first import solve_by_network
 from solitaire_agents.search.defaults import planning_for
 from solitaire_agents.search.expectimax import FINALISTS
 from solitaire_agents.search.planner import FORMULA, efforts_for, new_tree, room_for
-from solitaire_agents.search.planning import moves_of
+from solitaire_agents.search.planning import SOLVING_NODES, Planning, moves_of
 from solitaire_agents.search.plans import decision_reader, endgame_finder, follow_plans, plan_maker, plan_type
 from solitaire_agents.search.solution import LOST, UNKNOWN, Solution
 from solitaire_agents.search.value_network import aligned
@@ -25,6 +24,12 @@ if TYPE_CHECKING:
 
 _MOST_IN_ONE_SEARCH = 100_000
 _MOST_REPEATS = 16  # plans in a row from positions seen before: the player is going in circles
+
+
+def _endgame_budget(planning: Planning, nodes: int) -> int:
+    """It grows with the budget for a plan, up to that for a whole game."""
+    multiple = nodes // max(planning.reach, 1)
+    return max(planning.endgame_nodes, min(multiple * planning.endgame_nodes, planning.solving_nodes))
 
 
 class PlannedGames:
@@ -42,6 +47,7 @@ class PlannedGames:
         averages = self.planning.expectimax and (self.width != FORMULA or self.planning.formula_expectimax)
         self.expectimax_nodes = policy.nodes if looks_further and self.hidden and averages else 0
         self.solves_endgames = self.hidden and policy.with_solver and self.planning.knows_all is not None
+        self.endgame_nodes = _endgame_budget(self.planning, policy.nodes)
         self.patience = self.planning.patience if evaluator.reach else 0
         if self.expectimax_nodes and evaluator.reach:
             reach = max(evaluator.reach, int(self.planning.first_share * policy.nodes))
@@ -146,7 +152,7 @@ class PlannedGames:
         endgame_finder(self.planning)(self.plans, states, rows, is_settled)
         for i in np.flatnonzero(is_settled):
             row = rows[i]
-            solution = solve_state(self.game, states[i : i + 1], self.planning.endgame_nodes)
+            solution = solve_state(self.game, states[i : i + 1], self.endgame_nodes)
             self._adopt(row, solution)
             is_settled[i] = solution.verdict != UNKNOWN
             if solution.actions:

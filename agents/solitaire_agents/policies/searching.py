@@ -7,9 +7,10 @@ import numpy as np
 from solitaire_agents.games import strategy_for
 from solitaire_agents.policies.planned_games import PlannedGames
 from solitaire_agents.policies.policy import Act, Policy
-from solitaire_agents.policies.solved_games import SOLVING_NODES, SolvedGames
+from solitaire_agents.policies.solved_games import SolvedGames
 from solitaire_agents.search.defaults import planning_for
 from solitaire_agents.search.planner import FORMULA, efforts_for, new_tree, room_for
+from solitaire_agents.search.planning import SOLVING_NODES
 from solitaire_agents.search.plans import action_weigher
 from solitaire_envs.core.errors import InputError, whole_number
 from solitaire_envs.core.game import Game

@@ -17,9 +17,6 @@ from solitaire_envs.runtime.checks import check_arrays, check_rows
 if TYPE_CHECKING:
     from solitaire_agents.policies.searching import SearchingPolicy
 
-SOLVING_NODES = 200_000
-"""The default budget for one game in which no card is hidden."""
-
 
 class SolvedGames:
     """Each game is solved at its first move. Without a winning line, the heuristic stands in, if it can."""

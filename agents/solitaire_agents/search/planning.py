@@ -19,6 +19,9 @@ the budget allow. At an AFTERSTATE the move is made, but its card has yet to tur
 ACTION_BITS = 16
 """A move is an action in these low bits. A compound move keeps its details above them."""
 
+SOLVING_NODES = 200_000
+"""The default budget for one game in which no card is hidden."""
+
 MOVES_FOR_AN_ACTION = 4
 """A position may have this many times as many candidates as the game has actions."""
 
@@ -105,18 +108,18 @@ class Planning:
     """(state): the share of a win that has been achieved, from 0 to 1. A recipe's `consolation` needs it."""
     knows_all: Callable[[Record], bool] | None = None
     """(state): whether the player has seen every card that was hidden. From then on the solver can play."""
-    endgame_nodes: int = 200_000
-    """The solver's budget for that."""
+    endgame_nodes: int = SOLVING_NODES
+    """The solver's budget for that, in a player whose own is `reach`."""
     formula: Callable[[Record, int, Array], float] | None = None
     """(state, move, weights): `odds` in full. `move` is as in TOKENS, and `weights` is empty in `search`."""
     formula_is_relative: bool = False
     """Whether only its differences mean anything. The planner then counts them from the position at hand."""
     formula_expectimax: bool = True
     """Whether `expectimax` holds for the formula too, and not only for a network."""
-    solving_nodes: int = 200_000
+    solving_nodes: int = SOLVING_NODES
     """With every card visible, the default budget of `pretrained+search`."""
     first_share: float = 0.1
-    """With `expectimax`, the search for its finalists takes this share of the budget, and at least `reach`."""
+    """With `expectimax`, the search for its finalists takes this many times the budget, and at least `reach`."""
 
 
 def moves_of(planning: Planning) -> Moves:

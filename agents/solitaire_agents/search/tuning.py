@@ -12,9 +12,13 @@ import numpy as np
 from solitaire_envs.jit.compiling import Array, Record
 
 
+def _all_weights(state: Record) -> Array:
+    return np.ones((1, 1), bool)
+
+
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """Its functions are plain Python, and read only the rules in a state. Stored runs rest on all three fields."""
+    """Its functions are plain Python. Stored runs rest on the first three fields, which read only a state's rules."""
 
     first_weights: Callable[[Record], Array]
     """(state): those of `search`, as `Planning.formula` takes them. A row for each phase, a column for each term."""
@@ -22,6 +26,8 @@ class Tuning:
     """For each term, a change of its weight that alters play a little. Changes are learned in these units."""
     conditions: Callable[[Record], Array]
     """(state): how far the rules meet each condition, from 0 to 1."""
+    in_play: Callable[[Record], Array] = _all_weights
+    """(deal): a mask of the weights that bear on this game. To the others its results would add only noise."""
 
     def shape(self, state: Record) -> tuple[int, ...]:
         """Of the changes: conditions, phases and terms."""

@@ -6,6 +6,7 @@ the side that did better. So the weights are judged by the games' results alone,
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,16 @@ from solitaire_envs.runtime.batch import Batch
 _DEALS_IN_A_ROUND = 128  # at least, and at least one of each game
 _SIDES = np.array([1, -1])
 _LONGEST_GAME = 600  # positions
+
+
+class _Deal(NamedTuple):
+    game: Game
+    state: Array
+    """An array of one."""
+    weights: Array
+    shares: Array
+    """Of a step, for each condition. Together they move this game's weights by the whole step."""
+    in_play: Array
 
 
 class EvolutionLearner:
@@ -66,28 +77,48 @@ class EvolutionLearner:
     def advance(self, done: int) -> tuple[int, dict[str, float]]:
         """One round."""
         recipe = self.recipe
+        pairs_left = -(-(recipe.steps - done) // len(_SIDES))
+        rng = np.random.default_rng([recipe.seed, done])
+        deals = self._next_deals()[:pairs_left]
+        games, gradient = self._try_steps(deals, rng)
+        close_deals = [deal for deal, wins in zip(deals, games["won"], strict=True) if wins.sum() == 1]
+        replayed = (close_deals * recipe.replays)[: pairs_left - len(deals)]
+        if replayed:
+            gradient += self._try_steps(replayed, rng)[1]
+        rate = recipe.learning_rate * (1 - done / recipe.steps)
+        self._changes += rate * gradient
+        steps = len(_SIDES) * (len(deals) + len(replayed))
+        return steps, {"training_win_rate": float(games["won"].mean()), "learning_rate": rate}
+
+    def _next_deals(self) -> list[_Deal]:
+        deals = []
         for batch in self._batches:
             batch.start()
-        deals_left = -(-(recipe.steps - done) // len(_SIDES))
-        states = np.concatenate([batch.episodes["state"] for batch in self._batches])[:deals_left].view(np.recarray)
-        dealt = [batch.game for batch in self._batches for _ in range(len(batch))]
-        rng = np.random.default_rng([recipe.seed, done])
-        directions = rng.choice(_SIDES, size=(len(states), *self._changes.shape[1:]))
-        with ThreadPoolExecutor(recipe.threads) as pool:
-            games = np.array(list(pool.map(self._play_both_sides, dealt, np.split(states, len(states)), directions)))
-        results = np.where(games["won"], 1, recipe.consolation * games["progress"])
+            states = batch.episodes["state"].copy()
+            first = states.view(np.recarray)[0]
+            conditions = self._tuning.conditions(first)
+            shares = conditions / (conditions**2).sum()
+            weights = self._tuning.weights(first, self._changes)
+            in_play = self._tuning.in_play(first)
+            deals += [_Deal(batch.game, state, weights, shares, in_play) for state in np.split(states, len(states))]
+        return deals
 
-        conditions = np.array([self._tuning.conditions(state) for state in states])
-        shares = conditions / (conditions**2).sum(axis=1, keepdims=True)  # so that a game's weights take a whole step
-        rate = recipe.learning_rate * (1 - done / recipe.steps)
-        self._changes += rate * np.einsum("d,dc,dpt->cpt", results @ _SIDES, shares, directions)
-        return games.size, {"training_win_rate": float(games["won"].mean()), "learning_rate": rate}
+    def _try_steps(self, deals: list[_Deal], rng: np.random.Generator) -> tuple[Array, Array]:
+        """Play a random step to either side in each deal. Returns the GAMEs, and the gradient that they show."""
+        directions = rng.choice(_SIDES, size=(len(deals), *self._changes.shape[1:]))
+        directions *= np.array([deal.in_play for deal in deals])
+        with ThreadPoolExecutor(self.recipe.threads) as pool:
+            games = np.array(list(pool.map(self._play_both_sides, deals, directions)))
+        results = np.where(games["won"], 1, self.recipe.consolation * games["progress"])
+        shares = np.array([deal.shares for deal in deals])
+        return games, np.einsum("d,dc,dpt->cpt", results @ _SIDES, shares, directions, optimize=True)
 
-    def _play_both_sides(self, game: Game, states: Array, direction: Array) -> Array:
-        """A GAME for each side, from `states[0]`."""
-        weights = self._tuning.weights(states[0], self._changes)
+    def _play_both_sides(self, deal: _Deal, direction: Array) -> Array:
+        """A GAME for each side."""
         step = self.recipe.spread * self._tuning.units * direction
-        return np.concatenate([self._play_out(game, np.array(states), weights + side * step) for side in _SIDES])
+        return np.concatenate(
+            [self._play_out(deal.game, deal.state.copy(), deal.weights + side * step) for side in _SIDES]
+        )
 
     def _play_out(self, game: Game, states: Array, weights: Array) -> Array:
         played = records(1, GAME)

@@ -75,8 +75,25 @@ def test_a_namesake_with_other_rules_is_another_game(tmp_path):
     edited = describe("yukon") | {"cells": 2}
     with pytest.warns(UserWarning, match="those of another description of yukon"):
         assert played("yukon", train(TINY | {"game": edited}, tmp_path))[1] is False
-    assert bundled_agent(find_game(describe("spider") | {"cells": 2}), {}).name == "general"
+    assert bundled_agent(find_game(describe("yukon") | {"cells": 2}), {}).name == "general"
     assert not evaluate(describe("somerset") | {"cells": 1}, "random", 1).verdicts.any()
+
+
+@pytest.mark.parametrize(
+    ("game", "changes", "agent"),
+    [
+        ("black_widow", {}, "spider"),
+        ("spider", {"cells": 2}, "spider"),
+        ("spider_two_suits", {"fill_gaps": False}, "spider_two_suits"),
+        ("spider", {"direction": "both"}, "general"),
+        ("spider", {"open_cards": True}, "general"),
+        ("rachel", {}, "general"),
+        ("scorpion", {}, "general"),
+    ],
+)
+def test_a_game_like_spider_gets_its_network(game, changes, agent):
+    game = find_game(describe(game) | changes)
+    assert bundled_agent(game, game.options).name == agent
 
 
 def test_an_option_that_the_description_lacks_is_named(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from solitaire_agents import evaluate, load_policy, train
+from solitaire_agents.games.building.formula import Term
 from solitaire_envs import InputError, describe, invent
 from solitaire_envs.registry import find_game, find_games
 
@@ -24,7 +25,7 @@ def wins(game, spec, deals):
 
 
 def test_the_weights_depend_on_neither_the_threads_nor_a_stop(tmp_path):
-    recipe = TINY | {"game": ["tri_peaks", "pyramid"]}
+    recipe = TINY | {"game": ["tri_peaks", "pyramid"], "steps": 1_024, "replays": 2}
     whole = train(recipe, tmp_path / "whole", threads=1)
 
     def stop(row):
@@ -36,6 +37,23 @@ def test_the_weights_depend_on_neither_the_threads_nor_a_stop(tmp_path):
     resumed = train(recipe, tmp_path / "broken", resume=True, threads=3)
     assert (changes_of(whole) == changes_of(resumed)).all()
     assert halfway.any() and (halfway != changes_of(whole)).any()
+
+
+def test_a_run_with_replays_stops_at_its_steps(tmp_path):
+    rows = []
+    plain = train(TINY | {"game": "tri_peaks", "checkpoints": 1}, tmp_path / "plain")
+    run = train(TINY | {"game": "tri_peaks", "checkpoints": 1, "replays": 100}, tmp_path / "run", callbacks=rows.append)
+    assert [row["steps"] for row in rows] == [512]
+    assert (changes_of(plain) != changes_of(run)).any()
+
+
+@pytest.mark.slow
+def test_a_game_changes_no_weight_that_does_not_bear_on_it(tmp_path):
+    hidden, open_cards = (
+        changes_of(train(TINY | {"game": game}, tmp_path / game)).any(axis=0) for game in ("yukon", "bakers_game")
+    )
+    assert hidden[0, Term.FACE_DOWN] and not hidden[0, Term.IN_CELLS] and not hidden[1].any()
+    assert open_cards[1, Term.IN_CELLS] and not open_cards[1, Term.FACE_DOWN] and not open_cards[0].any()
 
 
 def test_a_run_plays_every_game_of_its_family_and_no_other(tmp_path):

@@ -6,12 +6,12 @@ import hashlib
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import piles, play, random_action, start
+from helpers import games_met_in_lockstep, piles, play, random_action, start
 from solitaire_agents import load_policy
 from solitaire_envs import InputError, invent
 from solitaire_envs.env import SolitaireEnv
@@ -194,15 +194,7 @@ def test_a_mixed_batch_agrees_with_single_envs(mode):
     games = ["klondike", "freecell", "spider", invent(7)]
     native = gym.make_vec("Solitaire-v0", 6, games=games, autoreset_mode=mode, reward="progress", threads=2)
     stock = gym.make_vec("Solitaire-v0", 6, "sync", {"autoreset_mode": mode}, games=games, reward="progress")
-    rng, met = np.random.default_rng(0), set()
-    result = native.reset(seed=list(range(6)))
-    assert data_equivalence(result, stock.reset(seed=list(range(6))), exact=True)
-    for _ in range(150):
-        actions = np.array([random_action(rng, mask) for mask in result[-1]["action_mask"]])
-        result = native.step(actions)
-        assert data_equivalence(result, stock.step(actions), exact=True)
-        met |= {native.games[index] for index in result[-1]["game"]}
-    assert met == {"klondike", "freecell", "spider", "invented_7"}
+    assert games_met_in_lockstep(native, stock, 150) == {"klondike", "freecell", "spider", "invented_7"}
 
 
 def test_an_episode_of_a_mix_is_that_of_its_game():

@@ -6,11 +6,11 @@ import hashlib
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import legal, piles, play, random_action
+from helpers import games_met_in_lockstep, legal, piles, play, random_action
 from solitaire_agents import load_policy
 from solitaire_envs import describe, invent
 from solitaire_envs.env import SolitaireEnv
@@ -127,15 +127,7 @@ def test_a_batch_that_mixes_the_families_agrees_with_single_envs():
     games = ["pyramid", "spider", "golf", "klondike", "black_hole"]
     native = gym.make_vec("Solitaire-v0", 6, games=games, reward="progress")
     stock = gym.make_vec("Solitaire-v0", 6, "sync", games=games, reward="progress")
-    rng, met = np.random.default_rng(0), set()
-    result = native.reset(seed=list(range(6)))
-    assert data_equivalence(result, stock.reset(seed=list(range(6))), exact=True)
-    for _ in range(150):
-        actions = np.array([random_action(rng, mask) for mask in result[-1]["action_mask"]])
-        result = native.step(actions)
-        assert data_equivalence(result, stock.step(actions), exact=True)
-        met |= {native.games[index] for index in result[-1]["game"]}
-    assert met == set(games)
+    assert games_met_in_lockstep(native, stock, 150) == set(games)
 
     mixed = gym.make("Solitaire-v0", games=games, render_mode="ansi")
     for seed in range(12):

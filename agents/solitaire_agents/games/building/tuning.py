@@ -4,11 +4,12 @@ import numpy as np
 
 from solitaire_agents.games.building.details import Detail
 from solitaire_agents.games.building.formula import WEIGHTS, Kind, Term, kind_of, open_kind_of
+from solitaire_agents.games.building.moves import knows_all
 from solitaire_agents.search.tuning import Tuning, conditions_from
 from solitaire_envs.core.cards import DECK
 from solitaire_envs.games.building.compound import moves_singly
 from solitaire_envs.games.building.ranks import BUILD_ANY, BUILD_COLOUR, BUILD_OTHER_SUIT, BUILD_SUIT, MOVE_SUIT_RUN
-from solitaire_envs.games.building.table import EMPTY_TAKES_ANY, NO_REFILL, STOCK_TO_PILES, STOCK_TO_WASTE
+from solitaire_envs.games.building.table import EMPTY_TAKES_ANY, NO_REFILL, NO_STOCK, STOCK_TO_PILES, STOCK_TO_WASTE
 from solitaire_envs.jit.compiling import Array, Record
 
 _MANY_PILES = 10
@@ -87,5 +88,36 @@ def _conditions(state: Record) -> Array:
     return conditions_from(facts, kinds)
 
 
+def _in_play(deal: Record) -> Array:
+    """A game of hidden cards leaves its second phase to the solver."""
+    has_face_down = deal.dealt_face_down.any()
+    has_reserve = deal.n_stacks > deal.n_piles
+    has_spare_places = has_reserve or deal.n_cells > 0
+    has_waste = deal.stock == STOCK_TO_WASTE
+    terms = {
+        Term.FACE_DOWN: has_face_down or has_reserve,
+        Term.HEAPED: has_face_down,
+        Term.COVERING: has_face_down,
+        Term.CAN_TURN_UP: has_face_down,
+        Term.IN_CELLS: has_spare_places,
+        Term.IN_TALON: deal.stock != NO_STOCK,
+    }
+    details = {
+        Detail.PILES_FACE_DOWN: has_face_down,
+        Detail.DEALING: deal.stock != NO_STOCK,
+        Detail.COVERED_IN_RESERVE: has_reserve,
+        Detail.AT_HAND_FITTING: has_spare_places,
+        Detail.PASSES_LEFT: deal.passes > 1,
+        Detail.LOW_IN_TALON: has_waste,
+        Detail.TALON_OVER_OWN_SUIT: has_waste,
+        Detail.TALON_FITTING: has_waste,
+        Detail.IN_REACH: has_waste,
+        Detail.TALON_WITHOUT_HOST: has_waste,
+    }
+    counted = [terms.get(term, True) for term in Term] + [details.get(detail, True) for detail in Detail]
+    is_open = knows_all(deal)
+    return np.outer([not is_open, is_open], counted)
+
+
 _UNITS = [_UNITS_OF_TERMS[term] for term in Term] + [_UNITS_OF_DETAILS[detail] for detail in Detail]
-TUNING = Tuning(_first_weights, np.array(_UNITS), _conditions)
+TUNING = Tuning(_first_weights, np.array(_UNITS), _conditions, _in_play)

@@ -18,6 +18,8 @@ class EvolutionRecipe(Recipe):
     """The first step size. It falls linearly to zero."""
     spread: Annotated[float, Field(gt=0)] = 1.0
     """How far the weights that are tried lie from the present ones, in each term's own unit."""
+    replays: Annotated[int, Field(ge=0, le=100)] = 0
+    """A deal that only one side won is played so many more times, since most others end alike whatever the weights."""
     consolation: Share = 0.4
     """A lost game is worth this much of the share of a win that it achieved."""
     nodes: Annotated[int, Field(ge=1, le=100_000)] = 300
