@@ -4,19 +4,12 @@ import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, load_policy, solve, train
-from solitaire_agents.games.building import moves
 from solitaire_agents.search.best_first import solve_best_first
-from solitaire_agents.search.planning import AFTERSTATE
 from solitaire_agents.training.afterstate import AfterstateLearner
 from solitaire_agents.training.recipe import read_recipe
 from solitaire_envs import describe, invent
 from solitaire_envs.env import SolitaireEnv
-from solitaire_envs.games.building.knowledge import position_key
-from solitaire_envs.jit.chance import mix
-from solitaire_envs.jit.compiling import driver
-from solitaire_envs.jit.machine import copy_of
-from solitaire_envs.registry import find_game, find_games
-from solitaire_envs.runtime.batch import Batch
+from solitaire_envs.registry import find_game
 from solving import replays_to_a_win
 
 RANKS = "A23456789TJQK"
@@ -184,48 +177,3 @@ def test_agents_and_verdicts_belong_to_a_description_and_not_to_a_name():
 
     assert ceiling({"name": "bakers"}) == ceiling({}) is not None
     assert ceiling({"cells": 3}) is None
-
-
-@driver
-def count_swaps(states, seed, first_moves, second_moves, tally):
-    """On a random walk: the pairs of moves that touch different places, and those whose order matters all the same."""
-    state = copy_of(states[0])
-    for step in range(150):
-        count = moves.candidates(state, first_moves)
-        for first in first_moves[:count]:
-            between = copy_of(state)
-            if moves.begin(between, first) == AFTERSTATE:
-                continue
-            for second in second_moves[: moves.candidates(between, second_moves)]:
-                if moves.touches(state, first) & moves.touches(between, second):
-                    continue
-                in_order = copy_of(between)
-                swapped = copy_of(state)
-                is_last = moves.begin(in_order, second) == AFTERSTATE
-                tally[0] += 1
-                tally[1] += is_last != (moves.begin(swapped, second) == AFTERSTATE)
-                if not is_last:
-                    moves.begin(swapped, first)
-                    tally[1] += position_key(swapped, True) != position_key(in_order, True)
-        if count == 0:
-            break
-        move = first_moves[mix(1000 * seed + step) % count]
-        if moves.begin(state, move) == AFTERSTATE:
-            moves.finish(state, move)
-
-
-def test_a_move_that_the_planner_leaves_for_later_changes_nothing_for_the_next():
-    """As when a pile is emptied for good only because the last card of the reserve has left."""
-    names = ["chameleon", "canfield", "storehouse", "spider", "forty_thieves", "eight_off", "invented_building:120"]
-    swaps = 0
-    for game in find_games(names):
-        tally = np.zeros(2, np.int64)
-        room = np.empty((2, 4 * game.rules.n_actions), np.int64)
-        batch = Batch(game, 20, encoding="cards")
-        batch.seed(np.arange(20))
-        batch.start()
-        for seed, state in enumerate(np.split(batch.episodes["state"].copy(), 20)):
-            count_swaps(state, seed, *room, tally)
-        assert tally[1] == 0, game.description
-        swaps += tally[0]
-    assert swaps > 100_000

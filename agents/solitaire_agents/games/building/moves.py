@@ -153,13 +153,20 @@ def _unbuilt_cards(state: Record) -> int:
 
 @jitable
 def _deal_succeeds(state: Record) -> bool:
-    """Whether the gaps can be filled for it, and nothing then goes up by itself, which might turn up a card."""
+    """Whether the gaps can be filled for it, and nothing goes up by itself meanwhile."""
     if not (state.fill_gaps and gaps_of(state)):
         return True
     trial = copy_of(state)
     line = unwritten(LINE)
     start_line(line, True)
-    return make_compound(trial, DEAL, line) and automatic_move(trial) == NO_MOVE
+    if not make_compound(trial, DEAL, line):
+        return False
+    filling = copy_of(state)
+    for index in range(line.length - 1 if state.auto_play else 0):
+        move_cards(filling, move_of(state, line.actions[index]))
+        if automatic_move(filling) != NO_MOVE:
+            return False
+    return True
 
 
 @jitable
@@ -167,7 +174,9 @@ def _can_be_foreseen(state: Record, compound: int) -> bool:
     """Whether automatic play cannot come between the single moves, where `begin` does not expect it."""
     if compound == DEAL:
         return _deal_succeeds(state)
-    if not state.auto_play or state.by_runs:
+    if not state.auto_play:
+        return True
+    if state.by_runs and not (state.both_ways or state.wrap):  # no card lies on an Ace, so a run is whole only at last
         return True
     deals_first = drawn_in(compound) > 0 and drawn_in(compound) != state.drawn
     return not must_be_carried(state, compound) and not (deals_first and automatic_move(state) != NO_MOVE)
