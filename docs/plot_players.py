@@ -27,7 +27,7 @@ if __name__ == "__main__":
     for number, (game, label) in enumerate(GAMES.items()):
         plot_game(axes, game, f"C{number}")
         legend.append(Line2D([], [], color=f"C{number}", label=label))
-    axes.set(xscale="log", xlabel="time for a game on a busy machine, ms", ylabel="test deals won, %", ylim=(0, 100))
+    axes.set(xscale="log", xlabel="time for a game, ms", ylabel="test deals won, %", ylim=(0, 100))
     axes.grid(alpha=0.3)
     figure.legend(handles=legend, loc="outside right center", frameon=False)
     figure.savefig(PICTURE, dpi=100)

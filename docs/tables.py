@@ -19,7 +19,7 @@ import typer
 from measurements import MINUS, Figure, Score, find_score, find_verdicts, scores_of, share
 from solitaire_agents.policies.specs import BUILT_IN
 from solitaire_agents.support.settings import key_values
-from solitaire_envs.registry import SUITES, find_game
+from solitaire_envs.registry import SUITES, find_game, find_games
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/games/*.md"))]
@@ -71,7 +71,7 @@ def _ms_cell(score: Score | None) -> str:
 
 def _game_cell(game: str) -> str:
     name, *options = game.split()
-    title = f"**Mean of `{name}`**" if name in SUITES else find_game(name).title
+    title = f"**Mean of `{name}`**" if name in SUITES else find_games(name)[0].title
     return ", ".join([title, *(f"`{option}`" for option in options)])
 
 

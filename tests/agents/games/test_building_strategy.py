@@ -166,9 +166,10 @@ def test_a_game_of_ones_own_is_learnt_and_a_resumed_run_ends_with_the_same_weigh
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*other rules")
 def test_agents_and_verdicts_belong_to_a_description_and_not_to_a_name():
-    renamed = describe("yukon") | {"name": "klondyke"}
-    changed = describe("yukon") | {"empty": "none"}
-    wins = [evaluate(game, "pretrained", "test:8").outcomes["pretrained"]["won"] for game in ("yukon", renamed)]
+    renamed = describe("forty_thieves") | {"name": "klondyke"}
+    changed = describe("forty_thieves") | {"empty": "none"}
+    games = "forty_thieves", renamed
+    wins = [evaluate(game, "pretrained", "test:30").outcomes["pretrained"]["won"] for game in games]
     assert wins[0].any() and (wins[0] == wins[1]).all()
     assert load_policy("pretrained", changed).training.history.includes(find_game(changed), {}) is False
 

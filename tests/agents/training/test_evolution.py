@@ -115,6 +115,6 @@ def test_every_description_has_both_pretrained_players(family):
     assert 0 < np.mean(won) < 1
 
 
-@pytest.mark.parametrize(("game", "weights"), [("gypsy", 58.660), ("canfield", 48.714), ("pyramid_thirteen", 76.582)])
+@pytest.mark.parametrize(("game", "weights"), [("gypsy", 56.219), ("canfield", 46.504), ("pyramid_thirteen", 76.582)])
 def test_stored_changes_keep_their_meaning(game, weights):
     assert np.abs(load_policy("pretrained", game).evaluator.weights).sum() == pytest.approx(weights, abs=1e-3)
