@@ -94,8 +94,9 @@ def test_a_general_evaluator_learned_no_test_game(game):
 
 @pytest.mark.slow
 def test_evolution_learns_what_the_formula_lacks(tmp_path):
-    run = train(TINY | {"game": "single_rail", "steps": 6_000, "nodes": 30, "learning_rate": 0.15}, tmp_path)
-    result = evaluate("single_rail", run, "test:500", baseline="search,nodes=30")
+    settings = {"steps": 20_000, "checkpoints": 1, "nodes": 30, "learning_rate": 0.03, "spread": 1.6, "replays": 8}
+    run = train(TINY | settings | {"game": "single_rail"}, tmp_path)
+    result = evaluate("single_rail", run, "test:1000", baseline="search,nodes=30")
     assert result.to_dict()["comparisons"][0]["ci95"][0] > 0
 
 
