@@ -15,6 +15,7 @@ from solitaire_envs.core.game import Game
 from solitaire_envs.core.options import Options
 from solitaire_envs.jit.compiling import Array
 from solitaire_envs.jit.machine import LANES
+from solitaire_envs.registry import find_game
 
 NETWORK = "value_network"
 """The name under which a value network's weights are stored."""
@@ -34,7 +35,8 @@ def learned_policy(
     """It plays with the budget that it was trained with; or, to search `further`, with that of `pretrained+search`."""
     nodes = whole_number("nodes", recipe.get("nodes", 0), least=0)
     hides_cards = game.hides_cards(options)
-    hid_cards = game.hides_cards(game.resolve(recipe["options"]))
+    learned_in = find_game(recipe["game"]) if isinstance(recipe["game"], Mapping) else game  # which may be another
+    hid_cards = learned_in.hides_cards(learned_in.resolve(recipe["options"]))
     if hides_cards and not hid_cards:
         nodes = 0  # it was the budget of a whole game
     evaluator = Evaluator(aligned(weights[NETWORK]), _width(recipe), reach=nodes if hid_cards else 0)

@@ -84,6 +84,7 @@ def test_a_namesake_with_other_rules_is_another_game(tmp_path):
     [
         ("black_widow", {}, "spider"),
         ("spider", {"cells": 2}, "spider"),
+        ("spider", {"empty": "none", "fill_gaps": False}, "spider"),
         ("spider_two_suits", {"fill_gaps": False}, "spider_two_suits"),
         ("spider", {"direction": "both"}, "general"),
         ("spider", {"open_cards": True}, "general"),
@@ -94,6 +95,7 @@ def test_a_namesake_with_other_rules_is_another_game(tmp_path):
 def test_a_game_like_spider_gets_its_network(game, changes, agent):
     game = find_game(describe(game) | changes)
     assert bundled_agent(game, game.options).name == agent
+    assert load_policy("pretrained", game).options == game.options
 
 
 def test_an_option_that_the_description_lacks_is_named(tmp_path):
