@@ -32,10 +32,7 @@ def nearest_network(game: Game, options: Options) -> Path | None:
     """Of the agents that learned this game, the one whose options were the nearest; or else that of a kindred game."""
     options = game.resolve(options)
     agents = _agents_of(game)
-    strategy = strategy_for(game)
-    kindred = (
-        strategy.folder / "agents" / strategy.kindred_agent if strategy.folder and strategy.kindred_agent else None
-    )
+    kindred = strategy_for(game).kindred_agent
     return min(agents, key=lambda agent: len(agents[agent].items() - options.items()), default=kindred)
 
 

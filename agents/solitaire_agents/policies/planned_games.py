@@ -50,7 +50,7 @@ class PlannedGames:
         self.endgame_nodes = _endgame_budget(self.planning, policy.nodes)
         self.patience = self.planning.patience if evaluator.reach else 0
         if self.expectimax_nodes and evaluator.reach:
-            reach = max(evaluator.reach, int(self.planning.first_share * policy.nodes))
+            reach = max(evaluator.reach, int(self.planning.first_factor * policy.nodes))
         elif self.expectimax_nodes or self.plans_whole_wins:
             reach = evaluator.reach
         else:

@@ -118,7 +118,7 @@ class Planning:
     """Whether `expectimax` holds for the formula too, and not only for a network."""
     solving_nodes: int = SOLVING_NODES
     """With every card visible, the default budget of `pretrained+search`."""
-    first_share: float = 0.1
+    first_factor: float = 0.1
     """With `expectimax`, the search for its finalists takes this many times the budget, and at least `reach`."""
 
 

@@ -50,7 +50,7 @@ class Strategy:
     """Names the tokens, where games with the same `Rules` use different ones. Weights carry over only within one."""
     tuning: Tuning | None = None
     """For a family of described games: how its general evaluator changes the formula."""
-    kindred_agent: str | None = None
+    kindred_agent: Path | None = None
     """The bundled agent of a game so like this one that it plays it better than the general evaluator does."""
     folder: Path | None = None
     """Holds the bundled agents as `agents/NAME/`, and the shipped verdicts as `verdicts/NAME.json`."""

@@ -19,6 +19,9 @@ from solitaire_envs.games.building.ranks import MOVE_ANY
 from solitaire_envs.games.building.table import STOCK_TO_PILES
 from solitaire_envs.jit.compiling import Record, jitable
 
+_FOLDER = Path(__file__).parent
+_SPIDERS_AGENT = _FOLDER / "agents" / "spider"
+
 
 @jitable
 def _describe(state: Record, tokens: Record) -> None:
@@ -39,7 +42,7 @@ _PLANNING = Planning(
     reach=300,
     formula_nodes=0,
     nodes=3_000,
-    first_share=4.0,  # the best lines are long ones, which use up a gap and win it back
+    first_factor=4.0,  # the best lines are long ones, which use up a gap and win it back
     hopeless=0.4,
     patience=4,
     progress=progress,
@@ -50,7 +53,7 @@ _PLANNING = Planning(
 
 
 @cache
-def _strategy(vocabulary: str, kindred_agent: str | None) -> Strategy:
+def _strategy(vocabulary: str, kindred_agent: Path | None) -> Strategy:
     return Strategy(
         row_scores=row_scores,
         planning=_PLANNING,
@@ -59,7 +62,7 @@ def _strategy(vocabulary: str, kindred_agent: str | None) -> Strategy:
         kindred_agent=kindred_agent,
         solver=solve_building,
         solver_nodes=3_000_000,
-        folder=Path(__file__).parent,
+        folder=_FOLDER,
     )
 
 
@@ -72,7 +75,7 @@ def _is_like_spider(game: Game) -> bool:
 
 
 def _strategy_of(game: Game) -> Strategy:
-    return _strategy("runs" if game.fixed["by_runs"] else "cards", "spider" if _is_like_spider(game) else None)
+    return _strategy("runs" if game.fixed["by_runs"] else "cards", _SPIDERS_AGENT if _is_like_spider(game) else None)
 
 
 register_family(RULES, _strategy_of)
