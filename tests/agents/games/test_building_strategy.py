@@ -136,7 +136,7 @@ def test_no_player_reads_a_hidden_card(game, spec):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("game", "least"), [("spider_two_suits", 0.6), ("spider", 0.2), ("yukon", 0.4)])
+@pytest.mark.parametrize(("game", "least"), [("spider_two_suits", 0.65), ("spider", 0.2), ("yukon", 0.4)])
 def test_the_bundled_agents_win(game, least):
     assert evaluate(game, "pretrained", "test:100").outcomes["pretrained"]["won"].mean() > least
 
